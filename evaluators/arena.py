@@ -14,6 +14,7 @@ from evaluators.jit import kernels
 from evaluators.senses import Senses
 
 ENVIRONMENT_METHODS = ("turn", "observe", "act", "outcome")
+LAGGING = ("is_behind", "catch_up")
 CONTROLLER_METHODS = ("begin", "decide", "end")
 _EPISODE = np.dtype([("start", np.int64), ("luck", np.uint64)])
 _CUT = np.dtype([("judgment", np.uint32), ("measurement", np.uint32), ("value", np.float64)])
@@ -32,6 +33,10 @@ class Arena:
         room = len(own.results) + len(own.actions), max(1, len(own.measurements)), own.agents  # see `_lane`
         if any(map(operator.gt, needs, room)):  # compiled code would write past its lane
             raise ValueError(f"{type(environment).__name__} has more senses or agents than it is played with")
+        kind = type(environment)
+        self._lagging = all(getattr(kind, name) is not getattr(Environment, name) for name in LAGGING) or None
+        self._situations = 0 if self.guarded else environment.situations  # nothing would check their range
+        self._methods = (*ENVIRONMENT_METHODS, *LAGGING * bool(self._lagging), *["situation"] * bool(self._situations))
         self._load(checked)
         self._controllers: dict[type, kernels.Blueprint] = {}
         first = len(self.senses.own)
@@ -61,13 +66,16 @@ class Arena:
         rows, columns = map(_even_share, episodes.shape, self._together(controller))
         lanes = np.zeros(rows * columns, self._lane(controller))
         cuts = self._cuts if controller.reads_judgments and len(self._cuts) else None
-        self._run(keys, self._pack(controller), lanes, cuts, *self._guards, episodes, results, rows, columns)
+        repeats = controller.steady and self._situations
+        answers = np.empty((rows, self._situations), np.uint16) if repeats else None
+        ways = cuts, *self._guards, self._lagging, answers
+        self._run(keys, self._pack(controller), lanes, *ways, episodes, results, rows, columns)
         columns_of = (np.ascontiguousarray(results[name]) for name in ("objectives", "turns", "faulty"))
         return Scores(*columns_of, controller.result())  # type: ignore[call-arg]
 
     def _load(self, checked: bool) -> None:
         environment = self.environment
-        self._blueprint = kernels.Blueprint(type(environment), ("start", *ENVIRONMENT_METHODS), checked)
+        self._blueprint = kernels.Blueprint(type(environment), ("start", *self._methods), checked)
         self._packed = kernels.pack(environment, self._blueprint, environment.constants, single=False)
 
     def _together(self, controller: Controller) -> tuple[int, int]:
@@ -98,9 +106,10 @@ class Arena:
             ("judgments", np.uint8, (len(senses.results) + len(senses.actions),)),
             ("reward", np.float32, (senses.agents,)),
             ("measurements", np.float64, (max(1, len(senses.measurements)),)),
-            *([("seen", np.int64, (max(1, len(senses.own)),))] if self.guarded else []),
+            *([("seen", np.int64, (max(1, len(senses.own)),)), ("checked", np.int64)] if self.guarded else []),
             *controller.memory(senses),
             ("individual", np.int64),
+            ("row", np.uint64),
             ("turns", np.int64),
             ("terminal", bool),
             ("faulty", bool),

@@ -37,6 +37,8 @@ class Controller:
     #: How many individuals, by how many episodes, are played side by side: MAX_LANES at most.
     #: An individual that learns from one episode for the next needs 1 as the second.
     together: tuple[int, int] = (1, 1)
+    #: Does an individual always take the same action on the same observation, and note nothing?
+    steady: bool = False
     #: False spares the work of cutting measurements into judgments.
     reads_judgments: bool = True
     #: Numbers to compile in. Each new value compiles again.

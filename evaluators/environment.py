@@ -35,6 +35,8 @@ class Environment:
     constants: Sequence[str] = ()
     #: Does `reset` set all that an episode changes? Then, uncompiled, episodes need no fresh copies.
     reusable: bool = False
+    #: How many numbers `situation` gives; 0 leaves it unused.
+    situations: int = 0
     #: False spares the attempt to compile a class that needs Python.
     compiles: bool = True
 
@@ -62,6 +64,24 @@ class Environment:
 
     def outcome(self, objectives: Any) -> None:
         """Write the finished episode's objectives. The first already holds the total reward."""
+
+    def is_behind(self) -> bool:
+        """For speed alone: would the next `observe` have slow work to do, which `catch_up` can do now?
+
+        Asked after `act`. All episodes that are behind then catch up in turn, and no branch is guessed wrong.
+        """
+        return False
+
+    def catch_up(self, stage: int) -> bool:
+        """Do stage 0 of that work, and return whether stage 1 is needed too."""
+        return False
+
+    def situation(self, agent: int) -> int:
+        """For speed alone: a number below `situations`, which is equal only where observations are.
+
+        A controller without memory or chance is then asked once about each. `act` may follow this alone.
+        """
+        return 0
 
     def random(self) -> float:
         """A number from 0 up to 1, from this episode's stream."""

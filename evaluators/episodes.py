@@ -28,6 +28,8 @@ def play_episodes(
     cuts: Any,
     limits: Any,
     trusted: Any,
+    lagging: Any,
+    answers: Any,
     episodes: Any,
     results: Any,
     rows: int,
@@ -35,11 +37,16 @@ def play_episodes(
 ) -> None:
     """Play `episodes[individual, episode]`, in blocks of `rows` by `columns`, into `results`.
 
-    `limits` has each judgment's number of results, then the most turns. Either it or `trusted` is
-    None: numba leaves out a branch only where it depends on an argument that is None.
+    numba leaves out a branch only where it depends on an argument that is None, so these may be:
+
+        limits    each judgment's number of results, then the most turns; or else `trusted` is given
+        lagging   given where the environment has `catch_up`
+        answers   [row, situation]: the action that a steady individual took there, plus 1
     """
     controller = member(controllers, 0)
     for top in range(0, episodes.shape[0], rows):
+        if answers is not None:
+            answers[:] = 0
         for left in range(0, episodes.shape[1], columns):
             width = min(columns, episodes.shape[1] - left)
             count = min(rows, episodes.shape[0] - top) * width
@@ -49,23 +56,31 @@ def play_episodes(
                 restore(environments, number, starts[episode["start"]])
                 wipe(lane)
                 lane.individual, lane.luck = individual, episode["luck"]
+                if answers is not None:
+                    lane.row = individual - top
                 controller.begin(lane)
-            _play(environments, controller, lanes, u64(-1) >> u64(MAX_LANES - count), cuts, limits, trusted)
+            live = u64(-1) >> u64(MAX_LANES - count)
+            _play(environments, controller, lanes, live, cuts, limits, trusted, lagging, answers)
             for number in range(count):
                 environment, lane = member(environments, number), lanes[number]
                 lane.terminal = environment.done
                 controller.end(lane)
                 result = results[top + number // width, left + number % width]
-                result["objectives"][0], result["turns"], result["faulty"] = (
-                    lane.total,
-                    lane.turns,
-                    lane.faulty,
-                )
+                result["objectives"][0], result["turns"] = lane.total, lane.turns
+                result["faulty"] = lane.faulty
                 environment.outcome(result["objectives"])
 
 
 def _play(
-    environments: Any, controller: Any, lanes: Any, live: Any, cuts: Any, limits: Any, trusted: Any
+    environments: Any,
+    controller: Any,
+    lanes: Any,
+    live: Any,
+    cuts: Any,
+    limits: Any,
+    trusted: Any,
+    lagging: Any,
+    answers: Any,
 ) -> None:
     turns = 0
     while live:
@@ -73,9 +88,9 @@ def _play(
         while waiting:
             number, waiting = next_lane(waiting)
             environment, lane = member(environments, number), lanes[number]
-            agent = environment.turn()
+            agent = environment.turn() if answers is None else _repeat(environment, lane, answers[lane.row])
             if agent < 0:
-                lane.turns = turns
+                lane.turns += turns
                 live ^= u64(1) << number
                 continue
             lane.agent = agent
@@ -88,24 +103,50 @@ def _play(
             if cuts is not None:
                 cut(lane, cuts)
         controller.decide(lanes, live)
-        waiting = live
+        waiting, behind = live, u64(0)
         while waiting:
             number, waiting = next_lane(waiting)
-            lane = lanes[number]
+            environment, lane = member(environments, number), lanes[number]
             agent = lane.agent
+            if answers is not None:  # a fault must show in each episode that meets it
+                answers[lane.row, environment.situation(agent)] = 0 if lane.faulty else lane.action + 1
             if trusted is not None:
-                reward = float(member(environments, number).act(agent, lane.action))
+                reward = float(environment.act(agent, lane.action))
             if limits is not None:  # unsigned numbers are faster, but `-action` would surprise its author
-                environment = member(environments, number)
                 reward = np.float64(environment.act(np.int64(agent), np.int64(lane.action)))
             lane.reward[agent] = reward
             lane.total += reward
+            if lagging is not None:
+                behind |= u64(bool(environment.is_behind())) << number
+        if lagging is not None:
+            _catch_up(environments, _catch_up(environments, behind, 0), 1)
         turns += 1
 
 
+def _repeat(environment: Any, lane: Any, answers: Any) -> int:
+    """Play on while the answers are known, and return the agent that must be asked."""
+    total, turns = lane.total, 0
+    while True:
+        agent = environment.turn()
+        answer = np.int64(answers[environment.situation(np.uint32(agent))]) if agent >= 0 else 0
+        if not answer:
+            lane.total, lane.turns = total, lane.turns + turns
+            return agent
+        total += environment.act(np.uint32(agent), np.uint32(answer - 1))
+        turns += 1
+
+
+def _catch_up(environments: Any, behind: Any, stage: int) -> Any:
+    still = u64(0)
+    while behind:
+        number, behind = next_lane(behind)
+        still |= u64(bool(member(environments, number).catch_up(stage))) << number
+    return still
+
+
 def check_turn(lane: Any, agent: Any, limits: Any) -> None:
-    lane.turns += 1
-    if agent >= len(lane.reward) or lane.turns > limits[len(lane.seen)]:
+    lane.checked += 1
+    if agent >= len(lane.reward) or lane.checked > limits[len(lane.seen)]:
         raise OutOfRange
 
 

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from evaluators.arena import ENVIRONMENT_METHODS, Arena
+from evaluators.arena import Arena
 from evaluators.batches import Batch, Scores
 from evaluators.environment import Environment
 from evaluators.execution import Starter, global_generators_kept, overlaps
@@ -21,7 +21,7 @@ class GuardedArena(Arena):
     def _load(self, checked: bool) -> None:
         environment, self._starter = self.environment, Starter(self.environment)
         self._execution = execution = self._starter.execution
-        entries = ("start", *ENVIRONMENT_METHODS) if execution.compiled == "all" else ENVIRONMENT_METHODS
+        entries = ("start", *self._methods) if execution.compiled == "all" else self._methods
         self._blueprint = kernels.Blueprint(type(environment), entries, execution.bounds_checks, foreign=True)
         if execution.compiled == "steps":
             with global_generators_kept():

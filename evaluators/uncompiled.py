@@ -30,7 +30,7 @@ class UncompiledArena(Arena):
         return (1, 1) if self._starter.execution.alone else controller.together
 
     def _run(self, keys: np.ndarray, controller: kernels.Packed, lanes: np.ndarray, *rest: Any) -> None:
-        cuts, limits, _, *schedule = rest
+        cuts, limits, _, _, _, *schedule = rest
         self.environments += [None] * (len(lanes) - len(self.environments))
         starts = [partial(self._starter.start, key) for key in keys.tolist()]
         bridge = _Bridge(controller, lanes, cuts, limits)
@@ -39,7 +39,7 @@ class UncompiledArena(Arena):
             view.measurements = view.measurements[: len(self.senses.measurements)]
         try:
             with global_generators_kept():
-                _loop()(self.environments, starts, [bridge], views, None, None, True, *schedule)
+                _loop()(self.environments, starts, [bridge], views, None, None, True, None, None, *schedule)
         except episodes.OutOfRange:
             raise RunError(f"{type(self.environment).__name__}: {self._fault(lanes, limits)}") from None
 

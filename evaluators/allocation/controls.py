@@ -15,7 +15,7 @@ ANY = -1
 
 
 class Follower(Obedient):
-    together = (1, 8)
+    together, steady = (1, 8), True
     reads_judgments = False  # or a cut would overwrite the advice
 
 

@@ -16,6 +16,8 @@ OLD = ("solvedTasks", "expSolSteps", "stepsSolved", "currentSuit")
 NEW = ("offeredSuit", "percentSSol", "ticksToEnd")
 RELATIVE = ("offeredSpeed", "errorGap", "timeGap")  # they compare models, so they need the shared memory
 ATTRIBUTES = (*OLD, *NEW, "busy", *RELATIVE)
+PASSING = ("stepsSolved", "currentSuit", "percentSSol", "ticksToEnd")  # they follow the task in hand
+MAX_SITUATIONS = 1 << 18  # more would take longer to forget than an episode to play
 
 REJECT, ACCEPT = range(2)
 NEVER = 2**62
@@ -52,7 +54,7 @@ class Allocation(Environment):
     constants: Sequence[str] = (
         *("shown", "own_memory", "logarithmic", "buffer", "tasks", "agents", "models", "logs", "cases"),
         *("errors", "ticks", "firsts", "counts", "datasets", "worst_error", "worst_ticks"),
-        *("model", "eligible", "eligible_count"),
+        *("model", "eligible", "eligible_count", "all_eligible", "watches"),
     )
 
     def __init__(self, rules: Rules, rows: Outcomes, training: Outcomes) -> None:
@@ -70,6 +72,7 @@ class Allocation(Environment):
         able = rows.counts[:, self.model] > 0
         self.eligible = np.argsort(~able, axis=1, kind="stable").astype(np.uint32)
         self.eligible_count = able.sum(axis=1).astype(np.uint32)
+        self.all_eligible = bool(able.all())
         self.cases = shared_cases(training, rules.log_time, rules.error_weight)
         slowest = int(max(rows.ticks.max(), training.ticks.max()))
         self.logs = np.r_[0, log_time(np.arange(1, slowest + 1))]
@@ -79,6 +82,10 @@ class Allocation(Environment):
         self.offers = rules.offers or 0
         self.steps = math.ceil((self.offers or self.tasks * (slowest + PATIENCE * self.agents)) / self.agents)
         self.cuts = self._cuts()
+        situations = self.agents * (self.tasks + 1) * 2 * rows.shape[0]
+        self.watches = bool({*self.measurements} & {*PASSING})
+        if not (self.own_memory or self.watches) and situations <= MAX_SITUATIONS:
+            self.situations = situations
         self._make_state()
 
     def _make_state(self) -> None:
@@ -89,9 +96,10 @@ class Allocation(Environment):
         # By task. The waiting ones are a ring in `queue`, from `head` on.
         self.queue, self.dataset = np.zeros((2, tasks), np.uint32)
         self.row, self.spent = np.zeros((tasks, self.models), np.uint32), np.zeros(tasks, np.int64)
+        self.takes, self.gain = np.zeros(self.row.shape, np.int64), np.zeros(self.row.shape)  # copied, to be near
         # By worker. One that is idle finishes NEVER.
-        self.current, self.started, self.finish, self.expected = np.zeros((4, workers), np.int64)
-        self.solved, self.suit = np.zeros((2, workers))
+        self.solved, self.started, self.finish, self.expected = np.zeros((4, workers), np.int64)
+        self.current, self.suit = np.zeros(workers, np.uint32), np.zeros(workers)
         self.backlog = np.zeros((workers, max(1, self.buffer)), np.uint32)
         self.backlog_count = np.zeros(workers, np.int64)
         self.own = np.zeros((workers, self.rows.shape[0] if self.own_memory else 1, _TIMES + 1))
@@ -130,6 +138,8 @@ class Allocation(Environment):
                 if self.counts[dataset, model]:
                     row = self.firsts[dataset, model] + self.randint(self.counts[dataset, model])
                     self.row[task, model], slowest = row, max(slowest, self.ticks[row])
+                    self.takes[task, model] = self.ticks[row]
+                    self.gain[task, model] = self.cases[dataset, model, GAIN]
             enough += slowest
         self.offers_left = self.offers or enough
         for worker in range(self.agents):
@@ -145,20 +155,27 @@ class Allocation(Environment):
                 self.finish_tasks()
             # Offers stop when they run out, when nothing waits, or when idle workers refuse all that does.
             if self.offers_left > 0 and self.refusals < PATIENCE * self.agents * self.waiting:
-                self.offered = self.queue[self.head]
+                self.offered = self.queue[np.uint64(self.head)]
                 self.offered_dataset = dataset = self.dataset[self.offered]
+                if self.all_eligible:  # the same draw, without waiting for the data set
+                    return self.randint(self.agents)
                 return self.eligible[dataset, np.uint64(self.randint(self.eligible_count[dataset]))]
             if self.next_finish == NEVER:
                 self.done = True
                 return -1
             self.now = self.next_finish
 
+    def situation(self, agent: int) -> int:
+        offer = np.int64(self.offered_dataset) * self.agents + np.int64(agent)
+        state = 2 * self.solved[agent] + (self.finish[agent] != NEVER)
+        return np.uint64(offer * 2 * (self.tasks + 1) + state)
+
     def observe(self, agent: int, judgments: Any, measurements: Any) -> None:
         dataset, busy = self.offered_dataset, self.finish[agent] != NEVER
         worked, expected = choose(busy, self.now - self.started[agent], 0), max(1, self.expected[agent])
         case = self.cases[dataset, self.model[agent]]
         # In the order of ATTRIBUTES. `shown` is compiled in, so what it hides is never worked out.
-        at = self.show(measurements, 0, 0, self.solved[agent])
+        at = self.show(measurements, 0, 0, float(self.solved[agent]))
         at = self.show(measurements, at, 1, self.recall(agent, dataset, STEPS))
         at = self.show(measurements, at, 2, self.duration(worked))
         at = self.show(measurements, at, 3, self.suit[agent])
@@ -204,7 +221,7 @@ class Allocation(Environment):
 
     def accept(self, worker: int) -> float:
         model, busy = self.model[worker], self.finish[worker] != NEVER
-        reward, self.refusals = self.cases[self.offered_dataset, model, GAIN], 0
+        reward, self.refusals = self.gain[self.offered, model], 0
         if busy and self.buffer:
             self.backlog[worker, self.backlog_count[worker]] = self.offered
             self.backlog_count[worker] += 1
@@ -214,16 +231,17 @@ class Allocation(Environment):
             self.spent[dropped] += self.now - self.started[worker]
             self.discards += 1
             self.send_back(dropped)
-            reward -= max(0.0, self.cases[self.dataset[dropped], model, GAIN]) + DISCARD_COST
+            reward -= max(0.0, self.gain[dropped, model]) + DISCARD_COST
         self.take_up(worker, self.offered)
         self.look_ahead()
         return reward
 
     def take_up(self, worker: int, task: Any) -> None:
         self.current[worker], self.started[worker] = task, self.now
-        self.finish[worker] = self.now + self.ticks[self.row[task, self.model[worker]]]
-        self.suit[worker] = self.recall(worker, self.dataset[task], SUIT)
-        self.expected[worker] = self.recall(worker, self.dataset[task], TICKS)
+        self.finish[worker] = self.now + self.takes[task, self.model[worker]]
+        if self.watches:
+            self.suit[worker] = self.recall(worker, self.dataset[task], SUIT)
+            self.expected[worker] = self.recall(worker, self.dataset[task], TICKS)
 
     def look_ahead(self) -> None:
         soonest = NEVER

@@ -17,6 +17,7 @@ from evaluators.jit.blueprint import OPTIONS, Blueprint
 __all__ = ["Blueprint", "NumbaError", "Packed", "applied", "bind", "kind_of", "pack", "run", "wider"]
 
 _OWN_SOURCE = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
+LINE = 64  # bytes in a cache line
 _MISSING = object()
 _ENTRIES: dict[tuple[Any, ...], Callable[..., Any]] = {}
 
@@ -31,7 +32,11 @@ class Packed(NamedTuple):
     writable: bool  # may code write to the shared arrays?
 
     def times(self, count: int) -> "Packed":
-        return self._replace(records=self.records[:1].repeat(count))
+        size = self.records.itemsize
+        memory = np.empty(count * size + LINE, np.uint8)
+        copies = memory[-memory.ctypes.data % LINE :][: count * size]
+        copies.reshape(count, size)[:] = self.records[:1].view(np.uint8)
+        return self._replace(records=copies.view(self.records.dtype))
 
 
 def pack(
@@ -68,12 +73,24 @@ def pack(
             texts[name] = value
     flags = tuple(name for name, value in own.items() if value.ndim and value.dtype == bool)
     own |= {name: own[name].view(np.uint8) for name in flags}
-    layout = np.dtype([(name, value.dtype, value.shape) for name, value in own.items()], align=True)
-    records = np.zeros(1, layout)
+    records = np.zeros(1, _layout(tuple((name, value.dtype, value.shape) for name, value in own.items())))
     records[0] = tuple(own.values())
     fixed = tuple((name, value.item()) for name, value in own.items() if name in constants and not value.ndim)
     shape = lowering.Shape(blueprint.digest, tuple(apart), flags, tuple(tuples), (*fixed, *texts.items()))
     return Packed(blueprint, records, tuple(apart.values()), shape, single)
+
+
+@cache
+def _layout(fields: tuple[tuple[str, np.dtype, tuple[int, ...]], ...]) -> np.dtype:
+    """Small fields share a few cache lines, and each large one starts its own, as vector loads prefer."""
+    kinds = {name: np.dtype((kind, shape)) for name, kind, shape in fields}
+    offsets, end = {}, 0
+    for name in sorted(kinds, key=lambda name: kinds[name].itemsize):
+        boundary = LINE if kinds[name].itemsize >= LINE else kinds[name].alignment
+        offsets[name] = end + -end % boundary
+        end = offsets[name] + kinds[name].itemsize
+    parts = {"names": list(kinds), "formats": list(kinds.values()), "offsets": list(map(offsets.get, kinds))}
+    return np.dtype(parts | {"itemsize": end + -end % LINE}, align=True)  # type: ignore[call-overload]
 
 
 def kind_of(value: Any) -> np.dtype | None:

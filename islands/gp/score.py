@@ -79,7 +79,7 @@ class Scorer(Controller):
     A lane's registers are the number 1, the inputs, and then each step's result.
     """
 
-    together = (1, 8)
+    together, steady = (1, 8), True
     reads_judgments = False  # it needs no cuts
     constants = ("measured", "indicated", "bands")
 
