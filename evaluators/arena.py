@@ -36,7 +36,11 @@ class Arena:
         kind = type(environment)
         self._lagging = all(getattr(kind, name) is not getattr(Environment, name) for name in LAGGING) or None
         self._situations = 0 if self.guarded else environment.situations  # nothing would check their range
-        self._methods = (*ENVIRONMENT_METHODS, *LAGGING * bool(self._lagging), *["situation"] * bool(self._situations))
+        self._methods = (
+            *ENVIRONMENT_METHODS,
+            *LAGGING * bool(self._lagging),
+            *["situation"] * bool(self._situations),
+        )
         self._load(checked)
         self._controllers: dict[type, kernels.Blueprint] = {}
         first = len(self.senses.own)
@@ -106,7 +110,11 @@ class Arena:
             ("judgments", np.uint8, (len(senses.results) + len(senses.actions),)),
             ("reward", np.float32, (senses.agents,)),
             ("measurements", np.float64, (max(1, len(senses.measurements)),)),
-            *([("seen", np.int64, (max(1, len(senses.own)),)), ("checked", np.int64)] if self.guarded else []),
+            *(
+                [("seen", np.int64, (max(1, len(senses.own)),)), ("checked", np.int64)]
+                if self.guarded
+                else []
+            ),
             *controller.memory(senses),
             ("individual", np.int64),
             ("row", np.uint64),

@@ -57,22 +57,8 @@ class Ant(islands.Environment):
         return 1
 
 
-class CountingAnt(Ant):
-    """A graph remembers by where it stopped. A tree cannot, so this ant counts its turns since it moved."""
-
-    judgments = {**Ant.judgments, "turns made": ("0", "1", "2", "3", "4 or more")}
-    turns = 0
-
-    def observe(self, agent, judgments, measurements):
-        judgments[0], judgments[1] = self.food[self.ahead()], min(self.turns, 4)
-
-    def act(self, agent, action):
-        self.turns = 0 if action == MOVE else self.turns + 1
-        return Ant.act(self, agent, action)
-
-
 def evolve(trail, representation="gnp", seed=0, **options):
-    ant = Ant(trail) if representation == "gnp" else CountingAnt(trail)
+    ant = Ant(trail)
     settings = {
         "representation": representation,
         "generations": 199,

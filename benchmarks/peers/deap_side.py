@@ -60,7 +60,7 @@ SCORES.addEphemeralConstant("constant", partial(random.uniform, -1, 1))
 
 
 class PlainAnt:
-    """A tree compiles to nested calls, which take one step: the language of our decision trees."""
+    """A tree compiles to nested calls, as in DEAP's own ant example."""
 
     def __init__(self, cells: list[str], steps: int = 600) -> None:
         self.steps, self.height, self.width = steps, len(cells), len(cells[0])
@@ -69,6 +69,8 @@ class PlainAnt:
         self.all_food = "".join(cells).count("#")
         self.primitives = gp.PrimitiveSet("ant", 0)
         self.primitives.addPrimitive(self.if_food_ahead, 2)
+        for count in (2, 3):
+            self.primitives.addPrimitive(_in_turn, count, name=f"prog{count}")
         for action in (self.move, self.left, self.right):
             self.primitives.addTerminal(action)
 
@@ -76,11 +78,10 @@ class PlainAnt:
         routine = gp.compile(tree, self.primitives)
         self.food = [line.copy() for line in self.trail]
         (self.row, self.column), self.down, self.across, self.eaten = self.start, 0, 1, 0
-        for step in range(self.steps):
+        self.taken, self.limit = 0, self.steps
+        while self.taken < self.limit:
             routine()
-            if self.eaten == self.all_food:
-                return (self.eaten,), step + 1
-        return (self.eaten,), self.steps
+        return (self.eaten,), self.limit
 
     def if_food_ahead(self, yes: Routine, no: Routine) -> Routine:
         def branch() -> None:
@@ -90,16 +91,29 @@ class PlainAnt:
         return branch
 
     def move(self) -> None:
+        self.taken += 1
         self.row, self.column = (self.row + self.down) % self.height, (self.column + self.across) % self.width
-        if self.food[self.row][self.column]:
+        if self.food[self.row][self.column] and self.taken <= self.limit:
             self.food[self.row][self.column] = False
             self.eaten += 1
+            if self.eaten == self.all_food:
+                self.limit = self.taken
 
     def left(self) -> None:
+        self.taken += 1
         self.down, self.across = -self.across, self.down
 
     def right(self) -> None:
+        self.taken += 1
         self.down, self.across = self.across, -self.down
+
+
+def _in_turn(*routines: Routine) -> Routine:
+    def sequence() -> None:
+        for routine in routines:
+            routine()
+
+    return sequence
 
 
 def _toolbox(primitives: Any, kind: type, depth: int, nodes: int) -> Any:

@@ -19,6 +19,7 @@ class TreeSettings(Section):
     crossover_rate: Share = 0.5  # for each pair
     mutation_rate: Share = 0.03  # for each node
     subtree_mutation_rate: Share = 0.3  # for each tree
+    sequences: bool = True  # decision trees only
     # Score trees only.
     operators: list[Operator] = Field(["ADD", "SUB", "MUL", "IF"], min_length=1)
     constant_share: Share = 0.2

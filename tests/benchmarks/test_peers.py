@@ -71,6 +71,8 @@ def test_deaps_ant_eats_what_ours_does(tmp_path):
     genomes = trees.random(60, generator(0))
 
     def text(node):  # our first child is for "no"
+        if node.name.startswith("THEN"):
+            return f"prog{len(node.children)}({', '.join(map(text, node.children))})"
         return f"if_food_ahead({', '.join(map(text, node.children[::-1]))})" if node.children else node.name
 
     played = play(

@@ -177,7 +177,7 @@ def test_overflow_is_a_fault_unless_its_branch_is_not_taken():
 
 
 def test_a_decision_tree_acts_as_read_and_its_paths_are_its_rules():
-    trees = DecisionTrees(TreeSettings(), SENSES)
+    trees = DecisionTrees(TreeSettings(sequences=False), SENSES)
     genomes, expected = trees.random(15, np.random.default_rng(0)), set()
     sources = np.zeros(15, SOURCE)
     sources["turns"] = len(WORLDS)
@@ -194,6 +194,54 @@ def test_a_decision_tree_acts_as_read_and_its_paths_are_its_rules():
             assert node.name == SENSES.actions[int(action)]
             expected |= {(*asked, action)} if max(asked) > ABSENT else set()
     assert set(map(tuple, np.column_stack(Codec(SENSES).decode(scores.result["key"])))) == expected
+
+
+class Relay(Environment):
+    """Two agents see lights that follow a script. The objectives are their actions, as digits."""
+
+    judgments = Probe.judgments
+    actions, agents, steps = Probe.actions, 2, 20
+    objectives = {"first": "max", "second": "max"}
+
+    def __init__(self):
+        self.script, self.digits = np.random.default_rng(0).integers(3, size=(2, 21)), np.zeros(2)
+        self.taken = np.zeros(2, int)
+
+    def observe(self, agent, judgments, measurements):
+        judgments[0] = self.script[agent, self.taken[agent]]
+
+    def act(self, agent, action):
+        self.digits[agent] = 3 * self.digits[agent] + action
+        self.taken[agent] += 1
+        return 0.0
+
+    def outcome(self, objectives):
+        objectives[0], objectives[1] = self.digits[0], self.digits[1]
+
+
+def test_a_sequence_goes_on_where_each_agent_stopped():
+    def run(node, lights, taken):  # as Koza's interpreter does
+        if node.name.startswith("THEN"):
+            for child in node.children:
+                run(child, lights, taken)
+        elif node.children:
+            run(node.children[lights[min(len(taken), 20)]], lights, taken)
+        else:
+            taken.append(str(Probe.actions.index(node.name)))
+
+    relay = Relay()
+    trees = DecisionTrees(TreeSettings(initial_depth=4), Senses.of(relay))
+    genomes = trees.random(60, np.random.default_rng(0))
+    scores = Arena(relay).play(
+        Batch(trees.controller(genomes, "testing"), WORLDS[:1], keys(np.zeros((60, 1))))
+    )
+    assert {"THEN2", "THEN3"} <= {trees.nested(genome).name for genome in genomes}
+    for genome, digits in zip(genomes, scores.objectives[:, 0], strict=True):
+        for lights, ours in zip(relay.script, digits, strict=True):
+            taken = []
+            while len(taken) < 20:
+                run(trees.nested(genome), lights, taken)
+            assert ours == int("".join(taken[:20]), 3)
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ from islands.views.catalogue import view_of
 from islands.views.commands import export, show
 from islands.views.decision import DecisionView
 from islands.views.graph import GraphView
+from islands.views.policies.base import Agent
 from islands.views.score import ScoreView
 
 SENSES = Senses({"light": ["red", "amber", "green"]}, ["x", "y"], [(0, 0.0), (0, 1.0)], ["stop", "go"], 0, 1)
@@ -63,17 +64,34 @@ def test_random_formulas_keep_their_value():
 
 
 def test_random_decision_trees_keep_their_actions_and_ask_nothing_twice():
-    trees = DecisionTrees(TreeSettings(initial_depth=5), SENSES)
-    for genome in trees.random(150, np.random.default_rng(0)):
+    trees, rng = DecisionTrees(TreeSettings(initial_depth=5), SENSES), np.random.default_rng(0)
+    for genome in trees.random(150, rng):
         view = DecisionView(trees, np.array([genome]))
-        program = view.program()
-        for light, x in np.ndindex(3, 3):
-            node = trees.nested(genome)
+        agent, ahead = Agent(view.program()), []
+        for light, x in rng.integers(3, size=(60, 2)).tolist():
+            node = ahead.pop() if ahead else trees.nested(genome)
             while node.children:
-                node = node.children[[light, int(x > 0), int(x > 1)][node.function]]
-            assert SENSES.actions[program.choose(program.read([light, x, 0]))] == node.name
+                if node.name.startswith("THEN"):
+                    node, ahead = node.children[0], [*ahead, *node.children[:0:-1]]
+                else:
+                    node = node.children[[light, int(x > 0), int(x > 1)][node.function]]
+            assert SENSES.actions[agent.act([light, x, 0])] == node.name
         for rule in view.table(None)["rule"].to_pylist():
             assert rule.count("light is") <= 1 and not ("x > 1" in rule and "x <= 0" in rule)
+
+
+def test_a_sequence_is_shown_as_steps():
+    trees = DecisionTrees(TreeSettings(), SENSES)
+    genomes = np.zeros(1, trees.dtype)
+    genomes["function"][0, :7] = list(
+        map(trees.names.index, ["THEN3", "stop", "x > 1", "go", "stop", "go", "light"])
+    )
+    genomes["size"][0, :6] = [6, 1, 3, 1, 1, 1]
+    assert DecisionView(trees, genomes).lines(None) == [
+        *("node 0:", "    always stop, and go on at node 1"),
+        *("node 1:", "    if x <= 1: go, and go on at node 2", "    if x > 1: stop, and go on at node 2"),
+        *("node 2:", "    always go"),
+    ]
 
 
 def test_the_rules_that_decided_add_up_to_the_policy(probe_run):

@@ -54,7 +54,8 @@ class Program:
         return self.choose(seen), memory
 
     def chances(self, seen: Seen, memory: Any) -> list[float]:
-        chosen = self.choose(seen)
+        """Each action's chance. This serves a controller that draws nothing."""
+        chosen, _ = self.step(seen, memory, None)
         return [float(action == chosen) for action in range(len(self.actions))]
 
 

@@ -7,14 +7,19 @@ from islands.views.policies.base import Program, Seen
 
 
 class DecisionTree(Program):
-    """A node is (judgment, the next node for each result) or (action, no nodes). The first is the root."""
+    """A node is (judgment, the next node for each result) or (action, the node where the next step begins).
 
-    def __init__(self, nodes: Sequence[tuple[int, Sequence[int]]], **senses: Any) -> None:
+    An agent's memory is that node.
+    """
+
+    start = 0
+
+    def __init__(self, nodes: Sequence[tuple[int, Sequence[int] | int]], **senses: Any) -> None:
         super().__init__(**senses)
         self.nodes = nodes
 
-    def choose(self, seen: Seen) -> int:
-        function, children = self.nodes[0]
-        while children:
-            function, children = self.nodes[children[seen.results[function]]]
-        return function
+    def step(self, seen: Seen, memory: int, rng: Any) -> tuple[int, int]:
+        function, following = self.nodes[memory]
+        while not isinstance(following, int):
+            function, following = self.nodes[following[seen.results[function]]]
+        return function, following
