@@ -1,6 +1,7 @@
 """Evaluator actors, the caller's side of them, and the shell that all actors share."""
 
 import os
+import pickle
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
@@ -11,7 +12,7 @@ from typing import Any
 import ray
 from ray import exceptions
 
-from evaluators.batches import Batch, Scores
+from evaluators.batches import Batch, Evaluators, Scores
 from evaluators.errors import LostError
 from evaluators.patience import Patience
 
@@ -56,20 +57,27 @@ class EvaluatorActor(Shell):
         self._open = open_arena
         self._arenas: dict[str, Any] = {}
 
-    def play(self, name: str, stage: list[Any] | None, batch: Batch) -> Scores | None:
-        """None asks for the call again, with `stage`. Ray tracks every reference that a call carries."""
+    def play(self, name: str, stage: list[Any] | None, batch: bytes) -> bytes | None:
+        """None asks for the call again, with `stage`. Ray tracks every reference that a call carries.
+
+        The batch and its scores are pickled: Ray passes bytes much faster than it does objects.
+        """
         if name not in self._arenas:
             if stage is None:
                 return None
             self._arenas = dict(list(self._arenas.items())[-3:])
             self._arenas[name] = self._open(*ray.get(stage[0]))
-        return self._arenas[name].play(batch)
+        return pickle.dumps(self._arenas[name].play(pickle.loads(batch)), 5)
 
 
 class RemoteEvaluators:
-    """One caller's share of the evaluator actors. `stage` refers to the environment and its senses."""
+    """One caller's share of the evaluator actors. `stage` refers to the environment and its senses.
 
-    def __init__(self, actors: list[Any], stage: list[Any], timeout: float) -> None:
+    `home`, in the caller's process, stands in for the last actor where there is only one round of batches.
+    """
+
+    def __init__(self, actors: list[Any], stage: list[Any], timeout: float, home: Evaluators | None) -> None:
+        self.home = home
         self.actors, self.stage, self.count, self.timeout = actors, stage, len(actors), timeout
 
     def play_all(self, batches: Iterable[Batch]) -> list[Scores]:
@@ -81,9 +89,14 @@ class RemoteEvaluators:
         patience: dict[int, Patience] = defaultdict(partial(Patience, "an evaluator", self.timeout))
 
         def send(seat: int, number: int, batch: Batch, stage: list[Any] | None) -> None:
-            call = self.actors[seat].play.remote(self.stage[0].hex(), stage, batch)
+            call = self.actors[seat].play.remote(self.stage[0].hex(), stage, pickle.dumps(batch, 5))
             running[call] = seat, number, batch, time.monotonic() + self.timeout
 
+        if self.home and 0 < len(waiting) <= self.count:
+            number, batch = waiting.pop()
+            while waiting:
+                send(free.popleft(), *waiting.popleft(), None)
+            [scores[number]] = self.home.play_all([batch])
         while waiting or running:
             while waiting and free:
                 send(free.popleft(), *waiting.popleft(), None)
@@ -101,7 +114,7 @@ class RemoteEvaluators:
             if answer is None:
                 send(seat, number, batch, self.stage)
             else:
-                scores[number] = answer
+                scores[number] = pickle.loads(answer)
                 free.append(seat)
         return [scores[number] for number in sorted(scores)]
 

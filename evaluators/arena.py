@@ -1,6 +1,7 @@
 """Plays batches of controllers in one environment."""
 
 import operator
+import time
 from collections.abc import Iterable
 from typing import Any
 
@@ -73,9 +74,11 @@ class Arena:
         repeats = controller.steady and self._situations
         answers = np.empty((rows, self._situations), np.uint16) if repeats else None
         ways = cuts, *self._guards, self._lagging, answers
-        self._run(keys, self._pack(controller), lanes, *ways, episodes, results, rows, columns)
-        columns_of = (np.ascontiguousarray(results[name]) for name in ("objectives", "turns", "faulty"))
-        return Scores(*columns_of, controller.result())  # type: ignore[call-arg]
+        packed, began = self._pack(controller), time.thread_time()
+        self._run(keys, packed, lanes, *ways, episodes, results, rows, columns)
+        seconds = time.thread_time() - began
+        objectives, turns, faulty = (results[name].copy() for name in ("objectives", "turns", "faulty"))
+        return Scores(objectives, turns, faulty, controller.result(), seconds)
 
     def _load(self, checked: bool) -> None:
         environment = self.environment

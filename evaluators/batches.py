@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from evaluators.controller import Controller
 
 # About 0.1 s of compiled work: an island with a long generation takes turns with the others.
-BATCH_TURNS = 3_000_000
+BATCH_TURNS = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Scores:
     turns: NDArray[np.int64]  # [individual, episode]: agent-steps
     faulty: NDArray[np.bool_]  # [individual, episode]
     result: Any  # from `Controller.result`
+    seconds: float  # of CPU time, in the episode loop
 
 
 class Evaluators(Protocol):

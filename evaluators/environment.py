@@ -27,6 +27,8 @@ class Environment:
     agents: int = 1
     #: The most steps in an episode. In a step, each agent has one turn.
     steps: int = 100
+    #: For sharing out work: the turns of a usual episode, where that is far below what `steps` allows.
+    usual_turns: int | None = None
     #: What `outcome` reports, each "max" or "min". The first is the score.
     objectives: Mapping[str, str] = {"reward": "max"}
     #: An objective that ranks before all others, such as a count of broken requirements.

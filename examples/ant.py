@@ -8,7 +8,7 @@ import numpy as np
 import islands
 
 MOVE, LEFT, RIGHT = range(3)
-STEPS = ((0, 1), (1, 0), (0, -1), (-1, 0))  # east, south, west, north
+STEPS = np.array([(0, 1), (1, 0), (0, -1), (-1, 0)])  # east, south, west, north
 
 
 def read_trail(path):
@@ -67,6 +67,7 @@ def evolve(trail, representation="gnp", seed=0, **options):
         # Nothing here is random, so one episode tells all.
         **{f"{stage}.episodes": 1 for stage in ("training", "validation", "test")},
         "gnp": {"subnodes": 1, "judgment_nodes": 8, "processing_nodes": 12, "mutation_rate": 0.1},
+        "tree": {"max_nodes": 31, "subtree_mutation_rate": 0.6, "mutation_rate": 0.05},
         "selection": {"tournament": 3},
         "migration.interval": 50,
         "rules.enabled": False,

@@ -50,8 +50,8 @@ def contests(bench: Bench) -> dict[str, Contest]:
     cells = ["".join(row) for row in read_trail(trail)]
     simulation = plain_table(make_plan(load_settings("allocation")).problem.environment)
     full = {
-        "Task allocation": Contest("deap", "allocation", simulation, allocation, Work(2, 40, 4, 3), 40, 100),
-        f"Ant, `{trail.name}`": Contest("deap", "ant", cells, ant, Work(2, 500, 1, 10), 100, 20),
+        "Task allocation": Contest("deap", "allocation", simulation, allocation, Work(2, 80, 4, 8), 40, 100),
+        f"Ant, `{trail.name}`": Contest("deap", "ant", cells, ant, Work(2, 500, 1, 40), 200, 20),
         "Tile-world": Contest(
             "fracnetics", "tileworld", DEFAULT_LAYOUT, PLAIN_TILEWORLD, Work(1, 300, 10, 3), 30, 10
         ),

@@ -102,4 +102,7 @@ def actions_of(space: Any) -> list[Any]:
     if math.prod(map(int, counts)) > MAX_ACTIONS:
         raise InputError(f"it has more than {MAX_ACTIONS:,} actions")
     every = product(*(range(low, low + count) for low, count in zip(lows, counts, strict=True)))
-    return [np.array(one, space.dtype).reshape(space.shape) if space.shape else one[0] for one in every]
+    return [
+        np.array(one, space.dtype).reshape(space.shape) if space.shape else space.dtype.type(one[0])
+        for one in every
+    ]

@@ -81,6 +81,9 @@ class Allocation(Environment):
         self.best_time = training.best_single_model("time")
         self.offers = rules.offers or 0
         self.steps = math.ceil((self.offers or self.tasks * (slowest + PATIENCE * self.agents)) / self.agents)
+        self.usual_turns = min(
+            self.steps * self.agents, int(self.tasks * (rows.ticks.mean() + PATIENCE * self.agents))
+        )
         self.cuts = self._cuts()
         situations = self.agents * (self.tasks + 1) * 2 * rows.shape[0]
         self.watches = bool({*self.measurements} & {*PASSING})
@@ -168,7 +171,7 @@ class Allocation(Environment):
                 return -1
             self.now = self.next_finish
 
-    def situation(self, agent: int) -> int:
+    def situation(self, agent: int) -> Any:
         offer = np.int64(self.offered_dataset) * self.agents + np.int64(agent)
         state = 2 * self.solved[agent] + (self.finish[agent] != NEVER)
         return np.uint64(offer * 2 * (self.tasks + 1) + state)

@@ -216,7 +216,7 @@ class World(Environment):
             found = min(found, key(choose(items[CELLS, slot] == key(cell), key(slot), self.nowhere)))
         self.place(items, found, target)
 
-    def place(self, items: Any, slot: int, cell: Any) -> None:
+    def place(self, items: Any, slot: Any, cell: Any) -> None:
         items[ROWS, slot], items[COLUMNS, slot] = self.position(cell)
         items[CELLS, slot] = cell
 

@@ -9,7 +9,7 @@ from typing import Any
 import ray
 
 from evaluators.actor import GONE, EvaluatorActor, RemoteEvaluators, Shell, revive
-from evaluators.batches import Evaluators
+from evaluators.batches import BATCH_TURNS, Evaluators
 from evaluators.environment import Environment
 from evaluators.errors import LostError, RunError
 from evaluators.senses import Senses
@@ -55,7 +55,7 @@ class ActorCrew:
             individuals = settings.islands.count * settings.islands.population
             wanted = max(1, min(int(ray.cluster_resources().get("CPU", 1)), individuals // 10))
         self._islands, self._evaluators, self._timeout = settings.islands.count, wanted, settings.timeout
-        self._stages = {}
+        self._stages, self._may_choose = {}, settings.evaluators.count is None
         counts = {
             EvaluatorActor: wanted,
             IslandActor: self._islands,
@@ -79,15 +79,28 @@ class ActorCrew:
         if not self._lasting:
             self.dismiss(IslandActor, RulePoolActor)
 
-    def evaluators(self, environment: Environment, senses: Senses, post: int = POOL) -> Evaluators:
+    def evaluators(
+        self, environment: Environment, senses: Senses, post: int = POOL, turns: float = math.inf
+    ) -> Evaluators:
         if not self._evaluators:
             return LocalEvaluators(environment, senses)
+        share = self._evaluators if post == POOL else _share(self._islands, self._evaluators)
+        short = turns < share * BATCH_TURNS and self._lends_a_hand(environment)
+        home = LocalEvaluators(environment, senses) if short else None
+        if home and share == 1:
+            return home
         if id(environment) not in self._stages:
             self._stages[id(environment)] = environment, ray.put((environment, senses))
-        share = self._evaluators if post == POOL else _share(self._islands, self._evaluators)
         actors, stage = self._actors[EvaluatorActor][: self._evaluators], [self._stages[id(environment)][1]]
         seats = [actors[(max(post, 0) * share + seat) % len(actors)] for seat in range(share)]
-        return RemoteEvaluators(seats, stage, self._timeout)
+        return RemoteEvaluators(seats, stage, self._timeout, home)
+
+    def _lends_a_hand(self, environment: Environment) -> bool:
+        """May an island play one batch of a short generation itself? A call costs it some milliseconds."""
+        compiled = environment._execution is None or environment._execution.compiled != "nothing"
+        few = self._islands <= 2 * self._evaluators  # each then loads numba
+        core_is_free = len(self._hosts) == 1 or self._islands >= self._evaluators
+        return self._may_choose and compiled and few and core_is_free
 
     def open(self, post: int, build: Callable[..., Any], *args: Any) -> Future[Any]:
         return self._actor(post).open.remote(build, *args).future()

@@ -71,7 +71,7 @@ class Coordinator:
         ]
         self._snapshot_seconds = snapshot_seconds(plan.settings, 1 if crew.one_process else len(self.posts))
         self.began: float | None = None  # on the clock of `state.seconds`
-        self.checkpoint_seconds = 0.0
+        self.checkpoint_seconds = self.scoring_seconds = 0.0
         self._idle = set(range(len(self.posts)))
         self._finished: SimpleQueue[tuple[int, Future[Any]]] = SimpleQueue()
         self._checkpoint_at = self._checked_at = time.monotonic()
@@ -154,7 +154,8 @@ class Coordinator:
 
     def _load(self, island: int) -> bool:
         state, plan = self.state, self.plan
-        evaluators = self.crew.evaluators(plan.problem.environment, plan.senses, island)
+        turns = plan.recipes[island].turns_in_a_generation
+        evaluators = self.crew.evaluators(plan.problem.environment, plan.senses, island, turns)
         past = state.snapshots[island], state.reached[island], state.intakes[island]
         return self._send(
             island, lambda: self.crew.open(island, restore, plan.recipes[island], island, evaluators, *past)
@@ -197,6 +198,7 @@ class Coordinator:
         state, post, now, lived = self.state, self.posts[island], time.monotonic(), len(report.history)
         assert self.began is not None
         state.reached[island] += lived
+        self.scoring_seconds += report.scoring_seconds
         state.tuning = None  # it began from a pool that has now grown
         # Copies, because a view would keep the whole report alive in Ray's object store.
         history, state.seconds = join([report.history]), now - self.began

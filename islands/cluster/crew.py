@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
+from math import inf
 from typing import Any, Protocol
 
 from evaluators.batches import Evaluators
@@ -15,8 +16,10 @@ POOL = -1
 class Crew(Protocol):
     one_process: bool
 
-    def evaluators(self, environment: Environment, senses: Senses, post: int = POOL) -> Evaluators:
-        """What `post` plays its batches on. The pool's can be used by the driver too."""
+    def evaluators(
+        self, environment: Environment, senses: Senses, post: int = POOL, turns: float = inf
+    ) -> Evaluators:
+        """What `post` plays on, about `turns` at a time. The pool's can be used by the driver too."""
 
     def open(self, post: int, build: Callable[..., Any], *args: Any) -> Future[Any]:
         """Have `post` hold `build(*args)`."""
@@ -62,7 +65,9 @@ class InlineCrew:
         self._held: dict[int, Any] = {}
         self._evaluators: dict[int, LocalEvaluators] = {}
 
-    def evaluators(self, environment: Environment, senses: Senses, post: int = POOL) -> Evaluators:
+    def evaluators(
+        self, environment: Environment, senses: Senses, post: int = POOL, turns: float = inf
+    ) -> Evaluators:
         return self._evaluators.setdefault(id(environment), LocalEvaluators(environment, senses))
 
     def open(self, post: int, build: Callable[..., Any], *args: Any) -> Future[Any]:

@@ -30,6 +30,7 @@ class Island:
         self._history: list[tuple[float, ...]] = []
         self._migrations: list[np.ndarray] = []
         self._parcels: list[Parcel] = []
+        self._scoring_seconds = 0.0
         self._screened = np.zeros(0, np.int64)  # the turns of this generation's candidates
         self._leaders: list[np.ndarray] = []  # each generation's best: sizes are cheaper all at once
 
@@ -63,6 +64,7 @@ class Island:
         episode = scoring.screening_episode(self.recipe, self.number, self.generation, len(candidates))
         played = scoring.play(self.recipe, self.evaluators, candidates, "training", *episode)
         self._screened = played.turns
+        self._scoring_seconds += played.seconds
         return take(candidates, self.recipe.order(played.members)[: self.recipe.children])
 
     def founders(self, rng: np.random.Generator) -> np.ndarray:
@@ -123,6 +125,7 @@ class Island:
                 *(played.turns.sum() + self._screened.sum(), replayed, time.monotonic()),
             )
         )
+        self._scoring_seconds += played.seconds
         self._leaders.append(take(members.genomes, order[:1]))
 
     def advance(self, until: int, intakes: Intakes, save: bool) -> Report:
@@ -131,6 +134,7 @@ class Island:
         Rules leave only with a snapshot: a restored island makes those since its last one again.
         """
         self._history, self._migrations, self._parcels, self._leaders = [], [], [], []
+        self._scoring_seconds = 0.0
         while self.generation < until:
             self.live_a_generation(intakes.get(self.generation, []))
         rules, history = self.givers.collect() if save else [], np.array(self._history, records.HISTORY)
@@ -139,7 +143,7 @@ class Island:
         history["seconds"] -= time.monotonic()
         migrations = np.concatenate([np.zeros(0, records.MIGRATION), *self._migrations])
         snapshot = Snapshot(self.generation, self.members, self.archive) if save else None
-        return Report(history, migrations, self._parcels, rules, snapshot)
+        return Report(history, migrations, self._parcels, rules, snapshot, self._scoring_seconds)
 
 
 def restore(

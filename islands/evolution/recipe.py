@@ -30,7 +30,7 @@ class Recipe:
     breed: Callable[[np.ndarray, np.random.Generator], np.ndarray]
     emigrants: Picker
     replaced: Picker
-    turns: int  # the most in an episode
+    turns: int  # in a usual episode
 
     @classmethod
     def of(cls, settings: Settings, environment: Environment, senses: Senses, objects: Objects) -> "Recipe":
@@ -52,13 +52,17 @@ class Recipe:
             breed=breed,
             emigrants=picker(settings.migration.emigrants, selection.tournament, objects),
             replaced=picker(settings.migration.replace, selection.tournament, objects),
-            turns=environment.steps * environment.agents,
+            turns=environment.usual_turns or environment.steps * environment.agents,
         )
 
     @property
     def kind(self) -> tuple[Any, ...]:
         """Islands can exchange migrants where this is equal."""
         return self.settings.representation, self.representation.kind
+
+    @property
+    def turns_in_a_generation(self) -> int:
+        return (self.kept + self.children) * self.settings.training.episodes * self.turns
 
     def sends_after(self, generation: int) -> bool:
         migration = self.settings.migration

@@ -78,3 +78,4 @@ class Report(NamedTuple):
     parcels: list[Parcel]
     rules: list[np.ndarray]
     snapshot: Snapshot | None
+    scoring_seconds: float  # of CPU time, in the episode loop

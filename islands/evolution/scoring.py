@@ -17,6 +17,7 @@ class Played(NamedTuple):
     genomes: np.ndarray  # as they were before; with the episodes, enough to play the same again
     worlds: np.ndarray
     luck: np.ndarray
+    seconds: float
 
 
 def training_episodes(
@@ -68,9 +69,8 @@ def play(
         means = np.concatenate([score.objectives.mean(axis=1) for score in scores])
     faulty = np.concatenate([score.faulty.any(axis=1) for score in scores])
     turns = np.concatenate([score.turns.sum(axis=1) for score in scores])
-    return Played(
-        recipe.goal.rank(learned, means, faulty, representation.sizes), turns, genomes, worlds, luck
-    )
+    members = recipe.goal.rank(learned, means, faulty, representation.sizes)
+    return Played(members, turns, genomes, worlds, luck, sum(score.seconds for score in scores))
 
 
 def validate(recipe: Recipe, evaluators: Evaluators, genomes: np.ndarray) -> Played:

@@ -48,6 +48,7 @@ def execute(
         coordinator.checkpoint()
         summary = _conclude(coordinator, folder)
         seconds |= {"evolve": state.seconds, "checkpoints": coordinator.checkpoint_seconds}
+        seconds["scoring"] = coordinator.scoring_seconds
         seconds["total"] = time.monotonic() - started
         write_json(folder / "summary.json", summary | {"hosts": crew.hosts(), "seconds": seconds})
     except WriteError as error:

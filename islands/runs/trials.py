@@ -33,7 +33,7 @@ class Trials:
         """Objectives [individual, episode, objective] of `count` individuals. Overflow gives NaN."""
         evaluators, own = self.evaluators(environment), self.plan.problem.environment
         worlds, luck = common_episodes(self.plan.settings.seed, stream, episodes, count)
-        parts = split(episodes, count * own.steps * own.agents, evaluators)
+        parts = split(episodes, count * (own.usual_turns or own.steps * own.agents), evaluators)
         scores = evaluators.play_all(Batch(controller, worlds[part], luck[:, part]) for part in parts)
         return np.hstack([np.where(score.faulty[..., None], np.nan, score.objectives) for score in scores])
 

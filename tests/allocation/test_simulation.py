@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evaluators.allocation.outcomes import Outcomes
-from evaluators.allocation.simulation import ACCEPT, ATTRIBUTES, NEVER, REJECT, Allocation, Rules
+from evaluators.allocation.simulation import ACCEPT, ATTRIBUTES, NEVER, PASSING, REJECT, Allocation, Rules
 from evaluators.arena import Arena
 from evaluators.batches import Batch
 from evaluators.rng import keys
@@ -169,3 +170,37 @@ def test_compiled_trees_in_the_compiled_simulation_agree_with_plain_python():
         root = trees.nested(genome)
         plain = [play(world, lambda _, seen, root=root: int(value_of(root, seen) > 0), key) for key in worlds]
         np.testing.assert_allclose(compiled, [list(one.values()) for one in plain], atol=1e-9)
+
+
+@pytest.mark.parametrize("rules", [{}, {"buffer": 2, "offers": 150}])
+def test_known_answers_change_no_score(rules, monkeypatch):
+    rng = np.random.default_rng(0)
+    rows = [(d, m, rng.random(), rng.integers(1, 40)) for d, m, _ in np.ndindex(4, 3, 2) if (d, m) != (1, 2)]
+    steady = [name for name in ATTRIBUTES if name not in PASSING]
+    world = simulation(rows, attributes=steady, workers=[0, 1, 2, 0], tasks=9, **rules)
+    trees, worlds = ScoreTrees(TreeSettings(), Senses.of(world)), keys(np.arange(11))
+    genomes = trees.random(200, rng)
+    genomes["value"] *= rng.choice([-1, 1], genomes["value"].shape)
+    batch = Batch(trees.controller(genomes, "testing"), worlds, np.tile(worlds, (200, 1)))
+    assert world.situations
+    known = Arena(world).play(batch)
+    monkeypatch.setattr(batch.controller, "steady", False)
+    asked = Arena(world).play(batch)
+    assert len(np.unique(asked.objectives[:, 0], axis=0)) > 20
+    np.testing.assert_array_equal(known.objectives, asked.objectives)
+    np.testing.assert_array_equal(known.turns, asked.turns)
+
+
+@quick
+@given(worlds(), st.sets(st.sampled_from(ATTRIBUTES), min_size=1, max_size=3), st.randoms())
+def test_one_situation_has_one_observation(world, attributes, rng):
+    world, met = Allocation(replace(world.rules, attributes=attributes), world.rows, world.training), {}
+
+    def policy(worker, seen):
+        if world.situations:
+            assert world.situation(worker) < world.situations
+            assert met.setdefault(world.situation(worker), seen) == seen
+        return rng.randrange(2)
+
+    for key in (1, 7):
+        play(world, policy, key)

@@ -67,6 +67,21 @@ def test_uncompiled_gives_the_same_run_and_says_so(tmp_path):
     assert "uncompiled" in plain["notes"][0]
 
 
+def test_a_class_may_use_the_names_of_hooks_that_it_does_not_use(tmp_path):
+    class Namesake(Guess):
+        situation = situations = 3
+
+        def catch_up(self):
+            return self.situation - 3
+
+        def act(self, agent, action):
+            return self.catch_up() + Guess.act(self, agent, action)
+
+    changes = {"representation": "score-tree"}
+    ours, plain = run(tmp_path / "a", changes, Namesake).summary, run(tmp_path / "b", changes).summary
+    assert (ours["digest"], ours["notes"]) == (plain["digest"], [])
+
+
 def test_cuts_are_quantiles_and_are_kept_with_the_run(tmp_path):
     run(tmp_path / "a", {"problem.cuts": 3})
     cuts = [value for _, value in json.loads((tmp_path / "a/run.json").read_text())["senses"]["cuts"]]

@@ -63,6 +63,13 @@ def test_one_evaluator_gives_the_inline_digest(job):
     assert job.agrees(job.run({"evaluators.count": 1}, inline=False))
 
 
+@pytest.mark.parametrize("count", [1, 2])
+def test_islands_that_play_short_generations_themselves_give_the_inline_digest(job, count):
+    run = job.run({"islands.count": count}, inline=False)
+    assert job.agrees(run, {"islands.count": count})
+    assert 0 < run.summary["seconds"]["scoring"] < 2 * run.summary["seconds"]["evolve"]
+
+
 def test_kills_at_every_stage_change_nothing(job, monkeypatch):
     monkeypatch.setattr(tuning_stage, "CALL_SECONDS", 0)  # a round for each call
     cues = {4: kill("evaluator"), 9: kill("island"), 15: kill("pool"), "testing random": kill("evaluator")}
