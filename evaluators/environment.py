@@ -37,7 +37,7 @@ class Environment:
     constants: Sequence[str] = ()
     #: Does `reset` set all that an episode changes? Then, uncompiled, episodes need no fresh copies.
     reusable: bool = False
-    #: How many numbers `situation` gives; 0 leaves it unused.
+    #: For built-in environments: how many numbers `situation` gives. 0 leaves it unused.
     situations: int = 0
     #: False spares the attempt to compile a class that needs Python.
     compiles: bool = True
@@ -84,6 +84,10 @@ class Environment:
         A controller without memory or chance is then asked once about each. `act` may follow this alone.
         """
         return 0
+
+    def every_observation(self) -> np.ndarray:
+        """For speed alone, with `situations` and no judgments: the measurements in each situation."""
+        raise NotImplementedError
 
     def random(self) -> float:
         """A number from 0 up to 1, from this episode's stream."""

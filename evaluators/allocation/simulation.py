@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -175,6 +176,15 @@ class Allocation(Environment):
         offer = np.int64(self.offered_dataset) * self.agents + np.int64(agent)
         state = 2 * self.solved[agent] + (self.finish[agent] != NEVER)
         return np.uint64(offer * 2 * (self.tasks + 1) + state)
+
+    def every_observation(self) -> np.ndarray:
+        probe, seen = copy(self), np.zeros((self.situations, len(self.measurements)))
+        probe._make_state()
+        for dataset, worker, solved, busy in np.ndindex(len(self.cases), self.agents, self.tasks + 1, 2):
+            probe.offered_dataset, probe.solved[worker] = np.uint32(dataset), solved
+            probe.finish[worker] = 0 if busy else NEVER
+            probe.observe(worker, None, seen[probe.situation(worker)])
+        return seen
 
     def observe(self, agent: int, judgments: Any, measurements: Any) -> None:
         dataset, busy = self.offered_dataset, self.finish[agent] != NEVER

@@ -12,8 +12,9 @@ from evaluators.actor import GONE, EvaluatorActor, RemoteEvaluators, Shell, revi
 from evaluators.batches import BATCH_TURNS, Evaluators
 from evaluators.environment import Environment
 from evaluators.errors import LostError, RunError
+from evaluators.local import LocalEvaluators
 from evaluators.senses import Senses
-from islands.cluster.crew import POOL, LocalEvaluators
+from islands.cluster.crew import POOL
 from islands.settings.model import Settings
 from islands.settings.objects import send_by_value
 

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from evaluators.batches import Evaluators
 from evaluators.environment import Environment
+from evaluators.local import LocalEvaluators
 from evaluators.senses import Senses
 
 #: A post is an island's number, or this.
@@ -36,26 +37,6 @@ class Crew(Protocol):
         """The islands and the pool have done their work, and the closing tests can use their memory."""
 
     def hosts(self) -> int: ...
-
-
-class LocalEvaluators:
-    """Plays in whichever process holds it."""
-
-    count = 1
-
-    def __init__(self, environment: Environment, senses: Senses) -> None:
-        self.environment, self.senses = environment, senses
-        self._arena: Any = None
-
-    def play_all(self, batches: Any) -> Any:
-        if self._arena is None:
-            from evaluators.arena import open_arena
-
-            self._arena = open_arena(self.environment, self.senses)
-        return self._arena.play_all(batches)
-
-    def __reduce__(self) -> Any:
-        return LocalEvaluators, (self.environment, self.senses)
 
 
 class InlineCrew:

@@ -161,5 +161,7 @@ def _warm_up(recipe: Recipe, evaluators: Evaluators) -> None:
     genomes = recipe.representation.random(evaluators.count, generator(0))
     episodes = scoring.common_episodes(0, Stream.SAMPLING, 1, len(genomes))
     givers = Givers(recipe, 0, evaluators)
-    givers.add(scoring.play(recipe, evaluators, genomes, "training", *episodes), 0)
+    played = scoring.play(recipe, evaluators, genomes, "training", *episodes)
+    recipe.order(played.members)
+    givers.add(played, 0)
     givers.collect()

@@ -10,12 +10,15 @@ import numpy as np
 from evaluators.environment import Environment
 from evaluators.errors import RunError
 from evaluators.senses import Senses
+from evaluators.twins import Twins
 from islands.evolution.members import Goal, Members, by_first_objective
 from islands.evolution.nsga2 import by_front_and_crowding
 from islands.evolution.representation import Representation, representation_of
 from islands.evolution.selection import Picker, picker
 from islands.settings.model import Settings
 from islands.settings.objects import Objects, resolve
+
+MAX_QUESTIONS = 20_000
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Recipe:
     emigrants: Picker
     replaced: Picker
     turns: int  # in a usual episode
+    twins: Twins | None
 
     @classmethod
     def of(cls, settings: Settings, environment: Environment, senses: Senses, objects: Objects) -> "Recipe":
@@ -41,6 +45,7 @@ class Recipe:
             breed = partial(
                 _checked, settings.variation, resolve(settings.variation, objects), representation
             )
+        turns = environment.usual_turns or environment.steps * environment.agents
         return cls(
             settings=settings,
             representation=representation,
@@ -52,7 +57,8 @@ class Recipe:
             breed=breed,
             emigrants=picker(settings.migration.emigrants, selection.tournament, objects),
             replaced=picker(settings.migration.replace, selection.tournament, objects),
-            turns=environment.usual_turns or environment.steps * environment.agents,
+            turns=turns,
+            twins=_twins(settings, environment, senses, turns),
         )
 
     @property
@@ -72,6 +78,15 @@ class Recipe:
 def goal_of(settings: Settings, environment: Environment) -> Goal:
     names = settings.objectives or list(environment.objectives)[:1]
     return Goal(tuple(names), dict(environment.objectives), environment.constraint)
+
+
+def _twins(settings: Settings, environment: Environment, senses: Senses, turns: int) -> Twins | None:
+    """Most small score trees decide as another does. Finding that out must cost far less than playing."""
+    situations = environment.situations if environment._execution is None else 0
+    most = min(turns * settings.training.episodes // 4, MAX_QUESTIONS)
+    if settings.representation != "score-tree" or not 0 < situations <= most:
+        return None
+    return Twins(np.unique(environment.every_observation(), axis=0), senses)
 
 
 def _checked(

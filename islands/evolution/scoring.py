@@ -6,7 +6,7 @@ import numpy as np
 
 from evaluators.batches import Batch, Evaluators, split
 from evaluators.rng import Stream, keys
-from islands.evolution.members import Members, join
+from islands.evolution.members import Members, join, take
 from islands.evolution.recipe import Recipe
 from islands.evolution.representation import Mode
 
@@ -57,9 +57,14 @@ def play(
     worlds: np.ndarray,
     luck: np.ndarray,
 ) -> Played:
-    representation = recipe.representation
-    parts = split(len(genomes), recipe.turns * len(worlds), evaluators)
-    batches = (Batch(representation.controller(genomes[part], mode), worlds, luck[part]) for part in parts)
+    representation, playing, lucks = recipe.representation, genomes, luck
+    firsts = stand_in = np.arange(len(genomes))
+    if recipe.twins:
+        like = recipe.twins.find(representation.controller(genomes, mode), len(genomes))
+        firsts, stand_in = np.unique(like, return_inverse=True)
+        playing, lucks = take(genomes, firsts), luck[firsts]
+    parts = split(len(playing), recipe.turns * len(worlds), evaluators)
+    batches = (Batch(representation.controller(playing[part], mode), worlds, lucks[part]) for part in parts)
     scores = evaluators.play_all(batches)
     learned = genomes
     if scores[0].result is not None:
@@ -68,8 +73,9 @@ def play(
     with np.errstate(invalid="ignore", over="ignore"):
         means = np.concatenate([score.objectives.mean(axis=1) for score in scores])
     faulty = np.concatenate([score.faulty.any(axis=1) for score in scores])
-    turns = np.concatenate([score.turns.sum(axis=1) for score in scores])
-    members = recipe.goal.rank(learned, means, faulty, representation.sizes)
+    turns = np.zeros(len(genomes), np.int64)  # only those that were simulated
+    turns[firsts] = np.concatenate([score.turns.sum(axis=1) for score in scores])
+    members = recipe.goal.rank(learned, means[stand_in], faulty[stand_in], representation.sizes)
     return Played(members, turns, genomes, worlds, luck, sum(score.seconds for score in scores))
 
 

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -5,6 +6,8 @@ import pytest
 
 import islands
 from evaluators.errors import InputError
+from evaluators.local import LocalEvaluators
+from islands.evolution.scoring import play, training_episodes
 from islands.runs.plan import make_plan
 from islands.settings.load import load_settings
 
@@ -129,3 +132,19 @@ def test_the_copy_of_a_real_table_reads_as_the_table_does(path, tmp_path):
     kept = problem(table=str(path)).inputs["table"]
     (tmp_path / kept.name).write_bytes(kept.content())
     assert problem(table=str(tmp_path / kept.name)).inputs["table"].digest == kept.digest
+
+
+def test_twins_play_once_and_change_no_score():
+    plan = make_plan(load_settings("allocation"))
+    recipe, arena = plan.recipes[0], LocalEvaluators(plan.problem.environment, plan.senses)
+    rng = np.random.default_rng(0)
+    genomes = recipe.representation.random(150, rng)
+    episodes = training_episodes(recipe, 0, 0, len(genomes))
+    once, each = (
+        play(one, arena, genomes, "training", *episodes) for one in (recipe, replace(recipe, twins=None))
+    )
+    np.testing.assert_array_equal(once.members.costs, each.members.costs)
+    np.testing.assert_array_equal(once.members.violation, each.members.violation)
+    played = once.turns > 0
+    assert 20 < played.sum() < 120
+    assert (once.turns == each.turns)[played].all()

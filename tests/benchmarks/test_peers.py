@@ -10,10 +10,10 @@ from benchmarks.peers.contests import plain_table
 from benchmarks.peers.plain_allocation import simulate
 from benchmarks.peers.plain_tileworld import PlainTileWorld
 from evaluators.batches import Batch
+from evaluators.local import LocalEvaluators
 from evaluators.rng import Stream, generator
 from evaluators.tileworld.maps import DEFAULT_LAYOUT
 from examples.ant import Ant
-from islands.cluster.crew import LocalEvaluators
 from islands.evolution.members import join, take
 from islands.evolution.scoring import common_episodes, play
 from islands.runs.plan import make_plan

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from evaluators.local import LocalEvaluators
 from evaluators.rng import Stream
 from islands import InputError
-from islands.cluster.crew import LocalEvaluators
 from islands.evolution import records, scoring
 from islands.evolution.island import Island
 from islands.evolution.records import Snapshot

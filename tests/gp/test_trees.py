@@ -11,6 +11,7 @@ from evaluators.environment import Environment
 from evaluators.errors import InputError
 from evaluators.rng import keys
 from evaluators.senses import Senses
+from evaluators.twins import Twins
 from islands.gp.decision import DecisionTrees
 from islands.gp.score import ScoreTrees
 from islands.gp.settings import TreeSettings
@@ -174,6 +175,16 @@ def test_overflow_is_a_fault_unless_its_branch_is_not_taken():
     shapes = [overflow, ("SUB", overflow, overflow), ("IF", overflow, one, one), ("IF", one, one, overflow)]
     faulty = play(trees.controller(genomes_of(trees, *shapes), "testing"), 4).faulty
     assert faulty.mean(axis=1).tolist() == [1, 1, 1, 0]
+
+
+def test_twins_are_those_that_answer_alike_and_never_overflow():
+    senses = Senses({}, ["x", "huge"], [], ["a", "b", "c"], 0, 1)
+    trees, xs = ScoreTrees(TreeSettings(), senses), np.linspace(-1, 0, 99)
+    overflow = ("MUL", ("huge", 1), ("huge", 1))
+    shapes = [("x", 1), ("constant", 0), ("x", 4), ("constant", -1), overflow, overflow, ("x", 2), ("x", 3)]
+    observations = np.column_stack([[*xs, 0.4], np.full(100, 1e200)])  # only the last tells them apart
+    like = Twins(observations, senses).find(trees.controller(genomes_of(trees, *shapes), "testing"), 8)
+    assert like.tolist() == [0, 1, 2, 1, 4, 5, 0, 2]
 
 
 def test_a_decision_tree_acts_as_read_and_its_paths_are_its_rules():

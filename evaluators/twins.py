@@ -1,0 +1,56 @@
+"""Finds steady individuals that act alike on every observation, so that one can play for all."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from evaluators.batches import Batch
+from evaluators.controller import Controller
+from evaluators.environment import Environment
+from evaluators.local import LocalEvaluators
+from evaluators.senses import Senses
+
+
+class Quiz(Environment):
+    """Each episode shows a page of observations. Its reward spells out the answers exactly, as digits."""
+
+    constants = ("pages",)
+
+    def __init__(self, observations: np.ndarray, senses: Senses) -> None:
+        self.measurements, self.actions = senses.measurements, senses.actions
+        self.base, self.digit, self.page = len(self.actions), 1.0, 0
+        self.steps = int(52 / math.log2(self.base))
+        shape = math.ceil(len(observations) / self.steps), self.steps, observations.shape[1]
+        self.pages = np.resize(observations, shape)
+
+    def reset(self) -> None:
+        self.page = int(np.int64(self.luck)) // 2
+
+    def observe(self, agent: int, judgments: Any, measurements: Any) -> None:
+        shown = self.pages[np.uint64(self.page), np.uint64(self.steps_taken - 1)]
+        for at in range(len(measurements)):
+            measurements[at] = shown[at]
+
+    def act(self, agent: int, action: int) -> float:
+        digit, self.digit = self.digit, self.digit * self.base
+        return action * digit
+
+
+class Twins:
+    """`observations[number, measurement]` are all that the environment can show."""
+
+    def __init__(self, observations: np.ndarray, senses: Senses) -> None:
+        quiz = Quiz(observations, senses)
+        self._evaluators = LocalEvaluators(quiz, Senses.of(quiz))
+        self._pages = 2 * np.arange(len(quiz.pages), dtype=np.uint64)
+
+    def find(self, controller: Controller, count: int) -> np.ndarray:
+        """For each individual, the first that answers as it does."""
+        luck = np.zeros((count, len(self._pages)), np.uint64)
+        [scores] = self._evaluators.play_all([Batch(controller, self._pages, luck)])
+        # One that overflows has no twin: whether that counts depends on what its episodes show it.
+        alone = np.where(scores.faulty.any(axis=1), np.arange(count), -1)
+        sheets = np.column_stack([scores.objectives[..., 0], alone])
+        first: dict[bytes, int] = {}
+        return np.array([first.setdefault(sheet.tobytes(), at) for at, sheet in enumerate(sheets)])
