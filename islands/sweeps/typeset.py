@@ -1,12 +1,13 @@
 """A sweep's tables as CSV, Markdown and LaTeX. A user's text stays text in each."""
 
-import csv
 import io
 import math
 import re
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
 
 LATEX_ESCAPES = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 LATEX_ESCAPES |= {
@@ -91,10 +92,13 @@ def as_latex(sheet: Sheet) -> str:
 def as_csv(table: pa.Table) -> str:
     """Every digit. An apostrophe keeps a spreadsheet from running text as a formula."""
 
-    def cell(value: Any) -> Any:
-        return f"'{value}" if isinstance(value, str) and value.lstrip().startswith((*"=+-@",)) else value
+    def inert(cells: Any) -> Any:
+        return pc.replace_substring_regex(cells, r"^[\s\pZ\pC]*[-=+@]", r"'\0") if is_text(cells) else cells
 
-    text = io.StringIO()
-    rows = zip(*(column.to_pylist() for column in table.columns), strict=True)
-    csv.writer(text).writerows(map(cell, row) for row in (table.column_names, *rows))
-    return text.getvalue()
+    names, text = inert(pa.array(table.column_names)).to_pylist(), io.BytesIO()
+    csv.write_csv(pa.table(list(map(inert, table.columns)), names), text)
+    return text.getvalue().decode()
+
+
+def is_text(cells: Any) -> bool:
+    return cells.type in (pa.string(), pa.large_string())

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from evaluators.senses import Senses
+from islands.evolution.members import take
 from islands.sweeps.typeset import Sheet
 from islands.views.policies.base import Seen
 from islands.views.policies.matching import RulePool
@@ -49,14 +50,15 @@ class PoolView(RuleList):
             f"{'' if chosen else ', the first of rules.c, since the run has chosen none'}."
         )
 
-    def antecedents(self, rules: np.ndarray) -> list[list[str]]:
+    def antecedents(self, rules: np.ndarray) -> pa.Array:
         return self.worded(self.conditions[rules])
 
     def details(self, rules: np.ndarray) -> dict[str, pa.Array]:
-        pool = self.pool[rules]
+        pool = take(self.pool, rules)
+        firsts, which = np.unique(pool["first"][:, GOOD], return_inverse=True)
         return {
-            "origin": pa.array(map(origin, pool["first"][:, GOOD].tolist()), pa.string()),
-            "pruned": pa.array([None if kept else self.reason for kept in self.kept[rules]], pa.string()),
+            "origin": pa.array(map(origin, firsts.tolist()), pa.string()).take(which),
+            "pruned": pa.array([self.reason, None]).take(self.kept[rules].astype(np.int8)),
             "strength": pa.array(self.strengths[rules]),
             "fitness": pa.array(pool["fitness"][:, GOOD]),
             "good": pa.array(pool["count"][:, GOOD]),

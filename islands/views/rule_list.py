@@ -1,10 +1,14 @@
 """What the views of rules share: sentences, their order and the limit."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from islands.views.diagram import Arrow, Diagram
-from islands.views.view import View, aligned, as_sheet, figure, sentence
+from islands.views.view import View, aligned, as_sheet, figure
 from rules.keys import ABSENT
 from rules.table import ISLAND_BITS
 
@@ -19,7 +23,7 @@ class RuleList(View):
     kept: np.ndarray
     consequents: np.ndarray
 
-    def antecedents(self, rules: np.ndarray) -> list[list[str]]:
+    def antecedents(self, rules: np.ndarray) -> pa.Array:
         """Each rule's conditions, in words."""
         raise NotImplementedError
 
@@ -27,22 +31,25 @@ class RuleList(View):
         """The columns after the sentence. Those of text come first."""
         raise NotImplementedError
 
-    def worded(self, conditions: np.ndarray) -> list[list[str]]:
-        words = [
-            [self.condition(judgment, [result]) for result in range(count)]
-            for judgment, count in enumerate(self.senses.results)
-        ]
-        worded: list[list[str]] = [[] for _ in conditions]
-        rules, judgments = np.nonzero(conditions != ABSENT)
-        for rule, judgment, result in np.column_stack(
-            [rules, judgments, conditions[rules, judgments]]
-        ).tolist():
-            worded[rule].append(words[judgment][result])
-        return worded
+    def worded(self, conditions: np.ndarray, rest: Sequence[list[str]] = ([],), which: Any = 0) -> pa.Array:
+        """Each row of conditions, and then the words of `rest[which]`, joined by "and"."""
+        counts = self.senses.results
+        words = [self.condition(at, [result]) for at, count in enumerate(counts) for result in range(count)]
+        ends = np.broadcast_to(which, len(conditions))
+        places = np.column_stack(
+            [conditions + np.cumsum([0, *counts[:-1]], dtype=np.int32), ends + len(words)]
+        )
+        said = np.column_stack([conditions != ABSENT, np.array(list(map(bool, rest)))[ends]])
+        parts = _texts([*words, *map(" and ".join, rest)]).take(places[said])
+        lists = pa.LargeListArray.from_arrays(np.r_[0, said.sum(axis=1).cumsum()], parts)
+        return pc.binary_join(lists, _texts([" and "])[0])
 
     def sentences(self, rules: np.ndarray) -> pa.Array:
-        actions = [self.actions[action] for action in self.consequents[rules].tolist()]
-        return pa.array(map(sentence, self.antecedents(rules), actions), pa.string())
+        conditions, actions = self.antecedents(rules), _texts(self.actions).take(self.consequents[rules])
+        opening, middle, always, nothing = _texts(["if ", " then ", "always ", ""])
+        middles = pc.if_else(pc.equal(conditions, nothing), always, middle)
+        openings = pc.if_else(pc.equal(conditions, nothing), nothing, opening)
+        return pc.binary_join_element_wise(openings, conditions, middles, actions, nothing)
 
     def listed(self, limit: int | None) -> np.ndarray:
         pruned = None if limit is None else limit // KEPT_PER_PRUNED
@@ -74,8 +81,8 @@ class RuleList(View):
     def diagram(self, limit: int | None) -> Diagram:
         diagram, rules = Diagram(), largest(abs(self.strengths), self.kept, limit)
         actions = {at: diagram.add(self.actions[at], "action") for at in np.unique(self.consequents[rules])}
-        for rule, conditions in zip(rules, self.antecedents(rules), strict=True):
-            place = diagram.add(" and ".join(conditions) or "always", "judgment")
+        for rule, conditions in zip(rules, self.antecedents(rules).to_pylist(), strict=True):
+            place = diagram.add(conditions or "always", "judgment")
             diagram.arrows.append(
                 Arrow(place, actions[self.consequents[rule]], figure(float(self.strengths[rule])))
             )
@@ -88,6 +95,10 @@ def largest(values: np.ndarray, among: np.ndarray, limit: int | None) -> np.ndar
     if limit and limit < len(places):
         places = places[values[places] >= np.partition(values[places], -limit)[-limit]]
     return places[np.argsort(-values[places], kind="stable")[:limit]]
+
+
+def _texts(texts: Sequence[str]) -> pa.Array:
+    return pa.array(texts, pa.large_string())  # many rules can have over 2 GB of words
 
 
 def origin(first: int) -> str:

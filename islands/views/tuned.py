@@ -61,10 +61,9 @@ class TunedView(RuleList):
                 firsts[key] = min(firsts[key], first)
         return ["not from the pool" if first == NEVER else origin(first) for first in firsts.values()]
 
-    def antecedents(self, rules: np.ndarray) -> list[list[str]]:
-        worded, contexts = self.worded(self.conditions), [self._context(*slot) for slot in self.slots]
-        pairs = zip(self.antecedent[rules].tolist(), self.slot[rules].tolist(), strict=True)
-        return [worded[antecedent] + contexts[slot] for antecedent, slot in pairs]
+    def antecedents(self, rules: np.ndarray) -> pa.Array:
+        contexts = [self._context(*slot) for slot in self.slots]
+        return self.worded(self.conditions[self.antecedent[rules]], contexts, self.slot[rules])
 
     def _context(self, unchanged: int | None, earlier: tuple[int, ...]) -> list[str]:
         if unchanged is None:

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 import pyarrow as pa
 
 from evaluators.senses import Senses
-from islands.sweeps.typeset import Sheet, as_latex
+from islands.sweeps.typeset import Sheet, as_latex, is_text
 from islands.views.diagram import Diagram
 from islands.views.policies.base import Program, Seen
 
@@ -104,7 +104,7 @@ def as_sheet(table: pa.Table) -> Sheet:
     kept = [at for at, column in enumerate(table.columns) if column.null_count < len(table) or not len(table)]
     table = table.select(kept)
     rows = zip(*(map(figure, column.to_pylist()) for column in table.columns), strict=True)
-    labels = sum(map(pa.types.is_string, table.schema.types))
+    labels = sum(map(is_text, table.columns))
     return Sheet(table.column_names, list(map(list, rows)), labels)
 
 
