@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 CORES = 2
+PAPER_POPULATION = 300
 #: Cuts short what follows evolution, where only evolution is timed.
 BRIEF = {"validation.episodes": 2, "test.episodes": 2, "rules.matching": False, "report": False}
 _RELATIONS = {"≥": operator.ge, "≤": operator.le, "<": operator.lt, "=": operator.eq}
@@ -31,7 +32,7 @@ class Bench:
         self.generations = generations or self.size(200, 4)
         self.verdicts: list[tuple[str, bool]] = []
         self._numbers = count()
-        self._papers: dict[int, list[islands.Run]] = {}
+        self._papers: dict[tuple[int, int], list[islands.Run]] = {}
 
     def size(self, full: T, smoke: T) -> T:
         return smoke if self.smoke else full
@@ -39,12 +40,12 @@ class Bench:
     def folder(self) -> Path:
         return self.scratch / f"run-{next(self._numbers)}"
 
-    def papers(self, count: int, runs: int) -> "list[islands.Run]":
-        """At least `runs` runs of `tileworld-paper` on Ray, its population split over `count` islands."""
-        made = self._papers.setdefault(count, [])
+    def papers(self, runs: int, count: int = 1, population: int = PAPER_POPULATION) -> "list[islands.Run]":
+        """At least `runs` runs of `tileworld-paper` on Ray. Larger ones have fewer generations."""
+        made = self._papers.setdefault((count, population), [])
         changes = BRIEF | {
-            "generations": self.generations,
-            "islands": {"count": count, "population": 300 // count},
+            "generations": max(1, self.generations * PAPER_POPULATION // (count * population)),
+            "islands": {"count": count, "population": population},
             # A short run would otherwise end before its first checkpoint.
             "checkpoint.seconds": min(20, self.generations / 25),
         }
@@ -56,7 +57,7 @@ class Bench:
         """The last checkpoint of the run that was given, or else of one of our own."""
         from islands.runs.checkpoint import Checkpoints
 
-        folder = self.given or self.papers(1, 1)[0].folder
+        folder = self.given or self.papers(1)[0].folder
         state, _ = Checkpoints(folder).load(print)
         if state is None:
             raise ValueError(f"{folder} has no checkpoint")

@@ -25,7 +25,7 @@ def measure(bench: Bench) -> Iterator[str]:
     match(trials, pool[:100], 1)
     passes = [timed(lambda: match(trials, pool, worlds)) for _ in range(bench.repeats)]
     seconds, (tiles, observations) = median(one for one, _ in passes), passes[0][1]
-    fifty = median(50 * one.summary["seconds"]["evolve"] / bench.generations for one in bench.papers(1, 1))
+    fifty = median(50 * one.summary["seconds"]["evolve"] / bench.generations for one in bench.papers(1))
     yield (
         f"{count:,} rules over {worlds} worlds; {min(count, len(good)):,} of them are from "
         f"{min(state.reached):,} generations. They drop {tiles:.2f} tiles a world, and meet "

@@ -10,6 +10,7 @@ import numpy as np
 import islands
 from benchmarks import inputs
 from benchmarks.bench import BRIEF, CORES, Bench, apart, table
+from benchmarks.peers.endless_cartpole import NAME as ENDLESS
 from benchmarks.peers.plain_allocation import Table
 from benchmarks.peers.work import Pace, Work
 from evaluators.allocation.cases import ERROR_GAP, TIME_GAP
@@ -49,13 +50,17 @@ def contests(bench: Bench) -> dict[str, Contest]:
     ant |= {"selection.elites": 0}
     cells = ["".join(row) for row in read_trail(trail)]
     simulation = plain_table(make_plan(load_settings("allocation")).problem.environment)
+    endless = CARTPOLE | {"problem": {"name": "gymnasium", "id": ENDLESS}}
     full = {
         "Task allocation": Contest("deap", "allocation", simulation, allocation, Work(2, 80, 4, 8), 40, 100),
         f"Ant, `{trail.name}`": Contest("deap", "ant", cells, ant, Work(2, 500, 1, 40), 200, 20),
         "Tile-world": Contest(
             "fracnetics", "tileworld", DEFAULT_LAYOUT, PLAIN_TILEWORLD, Work(1, 300, 10, 3), 30, 10
         ),
-        "CartPole": Contest("fracnetics", "cartpole", None, CARTPOLE, Work(1, 100, 2, 10), 10, 1),
+        "CartPole": Contest("fracnetics", "cartpole", "CartPole-v1", CARTPOLE, Work(1, 100, 2, 10), 10, 1),
+        "CartPole, always 100 steps": Contest(
+            "fracnetics", "cartpole", ENDLESS, endless, Work(1, 100, 2, 10), 10, 1
+        ),
     }
     tiny = {
         name: one._replace(work=one.work._replace(population=20, generations=2), longer=6)

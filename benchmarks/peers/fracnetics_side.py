@@ -16,11 +16,11 @@ TILEWORLD_STEPS = 300
 CARTPOLE_BOUNDS = [4.8, 5, 0.418, 10]
 
 
-def cartpole(_: None, work: Work, cores: int, seed: int) -> Pace:
+def cartpole(name: str, work: Work, cores: int, seed: int) -> Pace:
     graphs = {"jn": 12, "jnf": 4, "pn": 6, "pnf": 2, "nFeatureValues": [0] * 4}
     bounds = [-bound for bound in CARTPOLE_BOUNDS], CARTPOLE_BOUNDS
     rules = {"dMax": 10, "maxSteps": 500, "maxConsecutiveP": 10}
-    make = partial(gymnasium.make, "CartPole-v1")
+    make = partial(gymnasium.make, name)
     # Each step earns 1, so a fitness is a mean length.
     return _evolve(make, graphs, bounds, rules, (5, 0.05), lambda one: one.fitness, work, cores, seed)
 
