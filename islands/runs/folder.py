@@ -7,17 +7,16 @@ import platform
 import shlex
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from evaluators.errors import InputError, RunError
 from evaluators.files import read_text
 from evaluators.senses import Senses
+from islands.lock import sole_writer
 from islands.runs.plan import Plan, make_plan
 from islands.settings.load import changed, validate
 from islands.settings.model import Settings
@@ -79,20 +78,8 @@ def read_json(path: Path) -> Any:
         raise InputError(f"{path} is damaged: {error}") from None
 
 
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """The lock goes with the process, however that ends."""
-    lock = FileLock(folder / LOCK)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"{folder} is in use by another process") from None
-    except OSError as error:
-        raise InputError(f"cannot write in {folder}: {error.strerror}") from None
-    try:
-        yield
-    finally:
-        lock.release()
+def locked(folder: Path) -> AbstractContextManager[None]:
+    return sole_writer(folder, folder / LOCK)
 
 
 @contextmanager
@@ -130,6 +117,7 @@ def describe(folder: Path, plan: Plan) -> None:
         "inputs": {
             key: {"digest": given.digest, "copy": given.name} for key, given in plan.problem.inputs.items()
         },
+        "code": plan.code,
         "objectives": dict(plan.goal.directions),
         "senses": asdict(plan.senses),
     }

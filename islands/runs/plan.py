@@ -8,6 +8,7 @@ from islands.cluster.topology import destinations
 from islands.evolution.members import SIZE, Goal
 from islands.evolution.recipe import Recipe, goal_of
 from islands.problems.problem import Problem
+from islands.settings.code import code_digests
 from islands.settings.load import for_island
 from islands.settings.model import Settings
 from islands.settings.objects import Objects, search_in
@@ -24,6 +25,7 @@ class Plan:
     goal: Goal
     recipes: list[Recipe]  # by island
     destinations: list[list[int]]
+    code: dict[str, str]  # a digest of each of the user's modules
 
     @property
     def score(self) -> str:
@@ -46,7 +48,8 @@ def make_plan(settings: Settings, objects: Objects | None = None, senses: Senses
     for recipe in {id(recipe): recipe for recipe in recipes}.values():
         _check_size(recipe)
     targets = destinations(settings.migration, [recipe.kind for recipe in recipes])
-    return Plan(settings, problem, senses, goal_of(settings, problem.environment), recipes, targets)
+    goal = goal_of(settings, problem.environment)
+    return Plan(settings, problem, senses, goal, recipes, targets, code_digests(settings))
 
 
 def _refit(stored: Senses, now: Senses) -> Senses:

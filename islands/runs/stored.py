@@ -2,12 +2,13 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from pydantic import BaseModel, ValidationError
 
 from evaluators.errors import InputError
 from islands.evolution import records
@@ -18,6 +19,25 @@ from islands.runs.rule_tables import books_from_table, pool_from_table
 from islands.settings.load import for_island
 
 
+class _Test(BaseModel):
+    mean: float | None
+    interval: tuple[float | None, float | None]
+    episodes: int
+    objectives: dict[str, float | None]
+
+
+class _Summary(BaseModel):
+    """What every summary has, whatever the run's status."""
+
+    status: Literal["finished", "interrupted", "failed"]
+    generations: int
+    agent_steps: int
+    score: str
+    notes: list[str]
+    seconds: dict[str, float]
+    test: dict[str, _Test]
+
+
 class Run:
     """`summary` is summary.json. The other results are Arrow tables, read when first used."""
 
@@ -26,6 +46,12 @@ class Run:
         self.description = read_description(self.folder)
         self.settings, self.senses = read_settings(self.folder), read_senses(self.description)
         self.summary: dict[str, Any] = read_json(self.folder / "summary.json")
+        try:
+            _Summary.model_validate(self.summary)
+        except ValidationError as error:
+            first = error.errors()[0]
+            where = ".".join(map(str, first["loc"]))
+            raise InputError(f"{self.folder / 'summary.json'} is damaged: {where}: {first['msg']}") from None
 
     def __repr__(self) -> str:
         return (

@@ -130,7 +130,11 @@ def jobs_left(design: Design, plans: Mapping[str, Plan], folder: Path) -> list[J
 
 def _difference(job: Job) -> str | None:
     """Files are compared by what they hold, since each submission may unpack them somewhere else."""
-    stored, inputs = read_description(job.folder)["inputs"], job.plan.problem.inputs
+    description = read_description(job.folder)
+    stored, inputs = description["inputs"], job.plan.problem.inputs
+    for module, digest in description.get("code", {}).items():
+        if job.plan.code.get(module, digest) != digest:
+            return f"the module `{module}` was edited"
     for key in stored.keys() & inputs.keys():
         if stored[key]["digest"] != inputs[key].digest:
             return f"`problem.{key}` holds something else"

@@ -7,9 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from evaluators.errors import InputError, RunError
+from islands.lock import sole_writer
 
 
 class Journal:
@@ -50,19 +49,12 @@ class Journal:
 @contextmanager
 def sole_builder(out: Path) -> Iterator[None]:
     """Keep a second build from writing the same table."""
-    lock = FileLock(f"{out}.lock", timeout=0)
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-    except Timeout:
-        raise InputError(f"{out}: another build is writing this table") from None
-    except OSError as error:
-        raise InputError(f"{out}: cannot be written: {error.strerror}") from None
-    try:
-        yield
-    except OSError as error:  # a full disk, say
-        raise RunError(f"{out}: the build stopped ({error}); run it again to go on") from None
-    finally:
-        lock.release()
-        if out.exists():  # from here on every build refuses, with or without the lock
-            Path(lock.lock_file).unlink(missing_ok=True)
+    lock_file = Path(f"{out}.lock")
+    with sole_writer(out, lock_file):
+        try:
+            yield
+        except OSError as error:  # a full disk, say
+            raise RunError(f"{out}: the build stopped ({error}); run it again to go on") from None
+        finally:
+            if out.exists():  # from here on every build refuses, with or without the lock
+                lock_file.unlink(missing_ok=True)

@@ -85,6 +85,14 @@ def test_a_champion_that_would_run_out_of_bounds_is_refused(run, tmp_path):
         islands.evaluate(folder)
 
 
+@pytest.mark.parametrize("change", [{"test": {"champion": {}}}, {"seconds": 3}, {"notes": None}])
+def test_a_damaged_summary_is_named(run, tmp_path, change):
+    folder = shutil.copytree(run.folder, tmp_path / "copy")
+    (folder / "summary.json").write_text(json.dumps(run.summary | change))
+    with pytest.raises(islands.InputError, match=rf"summary\.json is damaged: {next(iter(change))}"):
+        islands.report(folder)
+
+
 def test_the_test_episodes_choose_nothing(run, tmp_path):
     other = islands.run("tileworld-quick", TINY | {"test.episodes": 3}, out=tmp_path / "other", inline=True)
     assert (other.summary["digest"], other.summary["pool"]) == (run.summary["digest"], run.summary["pool"])

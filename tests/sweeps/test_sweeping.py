@@ -115,6 +115,22 @@ def test_changed_settings_are_refused_and_a_moved_map_is_not(tmp_path):
     assert Sweep(tmp_path / "out").outcome["status"] == "finished"
 
 
+def test_an_edit_to_a_helper_is_refused_and_a_comment_is_not(tmp_path):
+    (tmp_path / "swept_policy.py").write_text(
+        "from swept_helper import SHARE\n"
+        "def pick(costs, count, rng): return rng.integers(len(costs) // SHARE, size=count)"
+    )
+    base = BASE | {"selection.parents": "swept_policy:pick", "code_folder": str(tmp_path)}
+
+    def go(helper):
+        (tmp_path / "swept_helper.py").write_text(helper)
+        return sweep({"base": base, "seeds": 1}, out=tmp_path / "out", inline=True)
+
+    assert go("SHARE = 2").runs == go("# a half\nSHARE  =  2\n").runs
+    with pytest.raises(InputError, match="the module `swept_helper` was edited"):
+        go("SHARE = 4")
+
+
 @pytest.mark.parametrize("form", [str, Path.as_uri])
 def test_somebody_else_s_folder_is_left_alone(tmp_path, form):
     (tmp_path / "summary.json").write_text("mine")

@@ -63,7 +63,7 @@ def test_a_stopped_build_goes_on_and_a_finished_one_stays(blobs, tmp_path):
 
     def stop(done, total):
         if done:
-            with pytest.raises(InputError, match="another build"):
+            with pytest.raises(InputError, match="in use by another process"):
                 build_table([blobs], out, **settings)
             raise KeyboardInterrupt
 
