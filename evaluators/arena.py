@@ -34,14 +34,13 @@ class Arena:
         room = len(own.results) + len(own.actions), max(1, len(own.measurements)), own.agents  # see `_lane`
         if any(map(operator.gt, needs, room)):  # compiled code would write past its lane
             raise ValueError(f"{type(environment).__name__} has more senses or agents than it is played with")
-        kind = type(environment)
-        self._lagging = all(getattr(kind, name) is not getattr(Environment, name) for name in LAGGING) or None
+        self._methods = list(ENVIRONMENT_METHODS)
+        self._lagging = None  # for the loop, which leaves out what is None
+        if all(getattr(type(environment), name) is not getattr(Environment, name) for name in LAGGING):
+            self._methods, self._lagging = [*self._methods, *LAGGING], True
         self._situations = 0 if self.guarded else environment.situations  # nothing would check their range
-        self._methods = (
-            *ENVIRONMENT_METHODS,
-            *LAGGING * bool(self._lagging),
-            *["situation"] * bool(self._situations),
-        )
+        if self._situations:
+            self._methods.append("situation")
         self._load(checked)
         self._controllers: dict[type, kernels.Blueprint] = {}
         first = len(self.senses.own)
@@ -105,6 +104,7 @@ class Arena:
 
     def _lane(self, controller: Controller) -> np.dtype:
         senses = self.senses
+        checks = [("seen", np.int64, (max(1, len(senses.own)),)), ("checked", np.int64)]
         fields = [
             ("luck", np.uint64),
             ("agent", np.uint32),
@@ -113,11 +113,7 @@ class Arena:
             ("judgments", np.uint8, (len(senses.results) + len(senses.actions),)),
             ("reward", np.float32, (senses.agents,)),
             ("measurements", np.float64, (max(1, len(senses.measurements)),)),
-            *(
-                [("seen", np.int64, (max(1, len(senses.own)),)), ("checked", np.int64)]
-                if self.guarded
-                else []
-            ),
+            *(checks if self.guarded else []),
             *controller.memory(senses),
             ("individual", np.int64),
             ("row", np.uint64),

@@ -57,7 +57,7 @@ class Environment:
         raise NotImplementedError
 
     def act(self, agent: int, action: int) -> float:
-        """Carry out the action and return its reward. It always follows that agent's `observe`."""
+        """Carry out the action and return its reward. It follows that agent's `observe`, or `situation`."""
         raise NotImplementedError
 
     def turn(self) -> int:
@@ -81,7 +81,7 @@ class Environment:
     def situation(self, agent: int) -> int:
         """For speed alone: a number below `situations`, which is equal only where observations are.
 
-        A controller without memory or chance is then asked once about each. `act` may follow this alone.
+        A controller without memory or chance is then asked once about each.
         """
         return 0
 

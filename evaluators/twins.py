@@ -25,7 +25,7 @@ class Quiz(Environment):
         self.pages = np.resize(observations, shape)
 
     def reset(self) -> None:
-        self.page = int(np.int64(self.luck)) // 2
+        self.page = int(np.int64(self.luck)) // 2  # `start` has made the key odd
 
     def observe(self, agent: int, judgments: Any, measurements: Any) -> None:
         shown = self.pages[np.uint64(self.page), np.uint64(self.steps_taken - 1)]
@@ -43,7 +43,7 @@ class Twins:
     def __init__(self, observations: np.ndarray, senses: Senses) -> None:
         quiz = Quiz(observations, senses)
         self._evaluators = LocalEvaluators(quiz, Senses.of(quiz))
-        self._pages = 2 * np.arange(len(quiz.pages), dtype=np.uint64)
+        self._pages = 2 * np.arange(len(quiz.pages), dtype=np.uint64)  # as episodes' keys
 
     def find(self, controller: Controller, count: int) -> np.ndarray:
         """For each individual, the first that answers as it does."""

@@ -30,7 +30,10 @@ class UncompiledArena(Arena):
         return (1, 1) if self._starter.execution.alone else controller.together
 
     def _run(self, keys: np.ndarray, controller: kernels.Packed, lanes: np.ndarray, *rest: Any) -> None:
-        cuts, limits, _, _, _, *schedule = rest
+        cuts, limits, _trusted, _lagging, _answers, *schedule = rest
+        ways = dict(
+            cuts=None, limits=None, trusted=True, lagging=None, answers=None
+        ).values()  # see `_decide`
         self.environments += [None] * (len(lanes) - len(self.environments))
         starts = [partial(self._starter.start, key) for key in keys.tolist()]
         bridge = _Bridge(controller, lanes, cuts, limits)
@@ -39,7 +42,7 @@ class UncompiledArena(Arena):
             view.measurements = view.measurements[: len(self.senses.measurements)]
         try:
             with global_generators_kept():
-                _loop()(self.environments, starts, [bridge], views, None, None, True, None, None, *schedule)
+                _loop()(self.environments, starts, [bridge], views, *ways, *schedule)
         except episodes.OutOfRange:
             raise RunError(f"{type(self.environment).__name__}: {self._fault(lanes, limits)}") from None
 

@@ -100,10 +100,8 @@ class Allocation(Environment):
         # By task. The waiting ones are a ring in `queue`, from `head` on.
         self.queue, self.dataset = np.zeros((2, tasks), np.uint32)
         self.row, self.spent = np.zeros((tasks, self.models), np.uint32), np.zeros(tasks, np.int64)
-        self.takes, self.gain = (
-            np.zeros(self.row.shape, np.int64),
-            np.zeros(self.row.shape),
-        )  # copied, to be near
+        self.takes = np.zeros((tasks, self.models), np.int64)  # from the tables, to save look-ups
+        self.gain = np.zeros((tasks, self.models))
         # By worker. One that is idle finishes NEVER.
         self.solved, self.started, self.finish, self.expected = np.zeros((4, workers), np.int64)
         self.current, self.suit = np.zeros(workers, np.uint32), np.zeros(workers)

@@ -5,7 +5,9 @@ import hashlib
 import re
 import sys
 from collections.abc import Iterator
-from importlib.util import resolve_name
+from contextlib import suppress
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
 from evaluators.tracebacks import is_users
@@ -13,9 +15,12 @@ from islands.settings.load import leaves
 from islands.settings.model import Settings
 from islands.settings.section import IMPORT_PATH
 
+#: A loaded module runs as it was until it is reloaded, which gives it a new spec.
+_READ: dict[str, tuple[ModuleSpec, str, list[str]]] = {}
+
 
 def code_digests(settings: Settings) -> dict[str, str]:
-    """Of each loaded module that the settings name, or that such a one imports. Comments do not count.
+    """Of each module that the settings name, or that such a one imports. Comments do not count.
 
     The running script is left out: it also holds the sweep's seeds and conditions, which may change.
     """
@@ -23,19 +28,41 @@ def code_digests(settings: Settings) -> dict[str, str]:
     waiting = [text.partition(":")[0] for text in texts if re.fullmatch(IMPORT_PATH, text)]
     digests: dict[str, str] = {}
     for name in waiting:
-        module = sys.modules.get(name)
-        file = getattr(module, "__file__", None) or ""
-        if name not in (*digests, "__main__") and file.endswith(".py") and is_users(file):
-            tree = ast.parse(Path(file).read_bytes())
-            digests[name] = hashlib.sha256(ast.unparse(tree).encode()).hexdigest()
-            waiting += _imports(tree, getattr(module, "__package__", ""))
+        spec = None if name in (*digests, "", "__main__") else _spec(name)
+        if spec and spec.origin and spec.origin.endswith(".py") and is_users(spec.origin):
+            with suppress(OSError):  # it was deleted after its import
+                if name not in _READ or _READ[name][0] is not spec:
+                    _READ[name] = spec, *_read(Path(spec.origin).read_bytes(), spec.parent or "")
+                _, digests[name], imported = _READ[name]
+                waiting += [name.rpartition(".")[0], *imported]
     return digests
+
+
+def _spec(name: str) -> ModuleSpec | None:
+    """Where a module is, without importing it or its packages."""
+    if name in sys.modules:
+        return getattr(sys.modules[name], "__spec__", None)
+    if "." not in name:
+        return find_spec(name)
+    places = getattr(_spec(name.rpartition(".")[0]), "submodule_search_locations", None)
+    return PathFinder.find_spec(name, places) if places else None
+
+
+def _read(source: bytes, package: str) -> tuple[str, list[str]]:
+    """The digest, and the names that may be modules which it imports."""
+    imported: list[str] = []
+    with suppress(SyntaxError, ValueError, RecursionError):  # then the bytes themselves count
+        tree = ast.parse(source)
+        imported = list(_imports(tree, package))
+        source = ast.unparse(tree).encode()
+    return hashlib.sha256(source).hexdigest(), imported
 
 
 def _imports(tree: ast.AST, package: str) -> Iterator[str]:
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
-            parent = resolve_name("." * node.level + (node.module or ""), package)
-            yield from (parent, *(f"{parent}.{alias.name}" for alias in node.names))
+        elif isinstance(node, ast.ImportFrom):
+            with suppress(ImportError):  # a relative import that the module only tries
+                parent = resolve_name("." * node.level + (node.module or ""), package)
+                yield from (parent, *(f"{parent}.{alias.name}" for alias in node.names))

@@ -123,7 +123,7 @@ class DecisionView(View):
 
     def explain(self, seen: Seen, past: Past, limit: int | None) -> list[str]:
         if (past.node or 0) not in range(len(self.parts)):
-            raise InputError(f"--node: no step begins at a node {past.node}")
+            raise InputError(f"--node: no step begins at node {past.node}")
         fork, conditions = self.parts[past.node or 0], []
         while fork.children:
             result = seen.results[fork.function]

@@ -4,6 +4,7 @@ import os
 import runpy
 import shutil
 import signal
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -124,6 +125,8 @@ def test_an_edit_to_a_helper_is_refused_and_a_comment_is_not(tmp_path):
 
     def go(helper):
         (tmp_path / "swept_helper.py").write_text(helper)
+        for name in ("swept_policy", "swept_helper"):  # as in a new process
+            sys.modules.pop(name, None)
         return sweep({"base": base, "seeds": 1}, out=tmp_path / "out", inline=True)
 
     assert go("SHARE = 2").runs == go("# a half\nSHARE  =  2\n").runs
