@@ -1,6 +1,6 @@
 """Gives each peer and ourselves the same problem, population, episodes and generations."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, NamedTuple
@@ -16,7 +16,6 @@ from benchmarks.peers.work import Pace, Work
 from evaluators.allocation.cases import ERROR_GAP, TIME_GAP
 from evaluators.tileworld.maps import DEFAULT_LAYOUT
 from examples.ant import Ant, read_trail
-from islands.cluster.session import ray_session
 from islands.runs.plan import make_plan
 from islands.settings.load import load_settings
 
@@ -75,22 +74,18 @@ def hold(bench: Bench) -> Iterator[str]:
         yield f"Left out, because not installed: {', '.join(absent)}."
         bench.verdicts += [(f"{peer} is not installed", False) for peer in absent]
         held = {name: one for name, one in held.items() if one.peer not in absent}
-    # The peers go first, with no Ray beside them.
-    theirs = {name: apart(_theirs, one, bench.repeats) for name, one in held.items()}
-    with ray_session():
-        ours = {name: _medians(bench.repeats, _ours, bench, one) for name, one in held.items()}
     evaluations, steps = [], []
     for name, one in held.items():
-        peer, (same, longer) = theirs[name], (Pace(*pace) for pace in ours[name])
-        verdict = bench.judge(
-            f"{name}, against {one.peer}", same.evaluations / peer.evaluations, "≥", one.target
-        )
+        paces = _in_turn(bench, one)
+        peer, same, longer = (Pace(*pace) for pace in np.median(paces, axis=0))
+        ratio = Pace(*np.median(paces[:, 1] / paces[:, 0], axis=0))
+        verdict = bench.judge(f"{name}, against {one.peer}", ratio.evaluations, "≥", one.target)
         work = "{} x {}; {}; {}".format(*one.work)
         evaluations.append([name, one.peer, work, peer.evaluations, same.evaluations, *verdict])
         steps.append(
             [
                 *(name, peer.steps / peer.evaluations, same.steps / same.evaluations, peer.steps, same.steps),
-                *(f"{same.steps / peer.steps:.3g}x", one.longer, longer.evaluations, longer.steps),
+                *(f"{ratio.steps:.3g}x", one.longer, longer.evaluations, longer.steps),
             ]
         )
     work = "Islands x population; episodes; generations"
@@ -99,12 +94,22 @@ def hold(bench: Bench) -> Iterator[str]:
     heading = ("Problem", "Peer, steps an evaluation", "Ours", "Peer, agent-steps/s", "Ours", "Ratio")
     yield table((*heading, "Our longer run: generations", "evaluations/s", "agent-steps/s"), steps)
     if world := held.get("Tile-world"):
-        bare = apart(_theirs, world._replace(function="idle"), bench.repeats)
+        bare, ours, _ = _in_turn(bench, world._replace(function="idle"))[..., 0].T
         yield (
-            f"With an environment that does nothing, fracnetics makes {bare.evaluations:,.0f} evaluations/s: "
-            f"the Python tile-world is {1 - theirs['Tile-world'].evaluations / bare.evaluations:.0%} of its "
-            f"time. Against that bound, ours is {ours['Tile-world'][0][0] / bare.evaluations:.3g}x."
+            f"With an environment that does nothing, fracnetics makes {np.median(bare):,.0f} evaluations/s. "
+            f"Against that bound, ours is {np.median(ours / bare):.3g}x."
         )
+
+
+def _in_turn(bench: Bench, contest: Contest) -> np.ndarray:
+    """Paces [repeat, side, measure]: the peer's, ours, and our longer run's.
+
+    The sides alternate, because a machine's pace drifts. No Ray runs beside the peer.
+    """
+    paces = []
+    for seed in range(bench.repeats):
+        paces.append([apart(_theirs, contest, seed), *_ours(bench, contest, seed)])
+    return np.array(paces)
 
 
 def plain_table(simulation: Any) -> Table:
@@ -121,13 +126,9 @@ def plain_table(simulation: Any) -> Table:
     )
 
 
-def _medians(repeats: int, measure: Callable[..., Any], *args: Any) -> list[Any]:
-    return np.median([measure(*args, seed) for seed in range(repeats)], axis=0).tolist()
-
-
-def _theirs(contest: Contest, repeats: int) -> Pace:
+def _theirs(contest: Contest, seed: int) -> Pace:
     evolve = getattr(import_module(f"benchmarks.peers.{contest.peer}_side"), contest.function)
-    return Pace(*_medians(repeats, evolve, contest.problem, contest.work, CORES))
+    return evolve(contest.problem, contest.work, CORES, seed)
 
 
 def _ours(bench: Bench, contest: Contest, seed: int) -> list[Pace]:
