@@ -19,7 +19,7 @@ class GymSettings(OwnSettings):
 
     def build(self, objects: Objects) -> Problem:
         if not find_spec("gymnasium"):
-            raise InputError("problem.name = gymnasium needs an extra: pip install 'islands[gym]'")
+            raise InputError("problem.name = gymnasium needs the gym extra: pip install gymnasium pettingzoo")
         from evaluators.adapters.from_gymnasium import Gymnasium
 
         module, _, name = self.id.rpartition(":")

@@ -121,7 +121,7 @@ def _check(out: Path, samples: int, folds: int, seed: int, inline: bool, address
     if inline and address:
         raise InputError("--inline runs without Ray, so it cannot go with --address")
     if importlib.util.find_spec("sklearn") is None:
-        raise InputError("building a table needs scikit-learn: pip install 'islands[tables]'")
+        raise InputError("building a table needs the tables extra: pip install scikit-learn")
 
 
 def _refuse_finished(out: Path) -> None:
