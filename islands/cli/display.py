@@ -2,55 +2,39 @@
 
 import shlex
 import time
-from typing import Any, Self
+from typing import Any
 
 from rich import box
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
+from rich.progress import BarColumn, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 from rich.table import Table
 from rich.text import Text
 
 from islands.cluster.state import State
 from islands.runs.stored import Run
 from islands.runs.watcher import Watcher
+from islands.terminal import Terminal
 
 BARS = 12  # islands past these share the total's bar only
 LINE_SECONDS = 5
 
 
-class Display(Watcher):
+class Display(Terminal, Watcher):
     def __init__(self) -> None:
-        self._console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
-        # Ctrl-C also ends a `tee` that reads us. The last checkpoint must still be written.
-        self._console.on_broken_pipe = lambda: setattr(self._console, "quiet", True)  # type: ignore[method-assign]
-        self._bars = Progress(
+        super().__init__(
             TextColumn("{task.description}", markup=False),
             BarColumn(),
             TextColumn("{task.fields[detail]}", markup=False),
             TimeElapsedColumn(),
             TimeRemainingColumn(),
-            console=self._console,
-            transient=True,
-            refresh_per_second=4,
-            disable=not self._console.is_terminal,
         )
-        self._total = self._bars.add_task("", total=None, detail="")
+        self._total = self.bars.add_task("", total=None, detail="")
         self._islands: dict[int, Any] = {}
         self._printed_at = 0.0
 
-    def __enter__(self) -> Self:
-        self._bars.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._bars.live.stop()
-
-    def say(self, message: str) -> None:
-        self._console.print(message)
-
     def stage(self, name: str) -> None:
-        self._bars.update(self._total, description=name)
-        if self._bars.disable:
+        self.bars.update(self._total, description=name)
+        if self.bars.disable:
             self.say(name)
 
     def progress(self, state: State) -> None:
@@ -59,23 +43,23 @@ class Display(Watcher):
         last = state.history[-1][-1]
         island, scores = int(last["island"]), f"best {last['best']:.4g}  mean {last['mean']:.4g}"
         detail = f"generation {state.reached[island]}/{state.goals[island]}  {scores}"
-        if not self._bars.disable:
-            self._bars.update(self._total, total=sum(state.goals), completed=sum(state.reached))
+        if not self.bars.disable:
+            self.bars.update(self._total, total=sum(state.goals), completed=sum(state.reached))
             for number in range(len(self._islands), min(BARS, len(state.goals))):
-                self._islands[number] = self._bars.add_task(
+                self._islands[number] = self.bars.add_task(
                     f"island {number}", total=state.goals[number], detail=""
                 )
             if island in self._islands:
-                self._bars.update(self._islands[island], completed=state.reached[island], detail=detail)
+                self.bars.update(self._islands[island], completed=state.reached[island], detail=detail)
         self._line(f"{state.seconds:6.0f} s  island {island}  {detail}")
 
     def tuned(self, rounds: int, total: int, score: float) -> None:
         detail = f"round {rounds}/{total}  score {score:.4g}"
-        self._bars.update(self._total, total=total, completed=rounds, detail=detail)
+        self.bars.update(self._total, total=total, completed=rounds, detail=detail)
         self._line(f"  {detail}")
 
     def _line(self, text: str) -> None:
-        if self._bars.disable and time.monotonic() - self._printed_at > LINE_SECONDS:
+        if self.bars.disable and time.monotonic() - self._printed_at > LINE_SECONDS:
             self._printed_at = time.monotonic()
             self.say(text)
 

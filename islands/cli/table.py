@@ -51,17 +51,16 @@ def build(
     address: Annotated[str | None, typer.Option(help="The Ray cluster to train on.")] = None,
 ) -> None:
     """Train a perceptron, naive Bayes and an RBF network on each data set. Run it again to go on."""
-    from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
     from islands.tables.build import build_table
+    from islands.terminal import Terminal
 
-    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
-    bar = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console, transient=True)
-    task = bar.add_task("Training", total=None)
+    terminal = Terminal(*Progress.get_default_columns(), MofNCompleteColumn())
+    task = terminal.bars.add_task("Training", total=None)
     earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that Ray is ended too
     try:
-        with bar:
+        with terminal:
             table = build_table(
                 datasets,
                 out,
@@ -72,11 +71,11 @@ def build(
                 credits=credits,
                 inline=inline,
                 address=address,
-                say=console.print,
-                progress=lambda done, total: bar.update(task, completed=done, total=total),
+                say=terminal.say,
+                progress=lambda done, total: terminal.bars.update(task, completed=done, total=total),
             )
     except KeyboardInterrupt:
-        console.print("Stopped. Run the same command again to go on.")
+        terminal.say("Stopped. Run the same command again to go on.")
         raise typer.Exit(130) from None
     finally:
         signal.signal(signal.SIGTERM, earlier)

@@ -1,7 +1,5 @@
 """What a sweep shows: a bar on a terminal, a line for each run elsewhere, and the closing tables."""
 
-from typing import Self
-
 from rich import box
 from rich.console import Console
 from rich.progress import Progress, TimeElapsedColumn
@@ -12,38 +10,21 @@ from islands.sweeps import typeset
 from islands.sweeps.ledger import SweepWatcher
 from islands.sweeps.outlet import is_uri, without_secrets
 from islands.sweeps.stored import Sweep
+from islands.terminal import Terminal
 
 ROWS = 60  # the files have the rest
 
 
-class SweepDisplay(SweepWatcher):
+class SweepDisplay(Terminal, SweepWatcher):
     def __init__(self) -> None:
-        self._console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
-        self._bar = Progress(
-            *Progress.get_default_columns(),
-            TimeElapsedColumn(),
-            console=self._console,
-            transient=True,
-            refresh_per_second=2,
-            disable=not self._console.is_terminal,
-        )
-        self._task = self._bar.add_task("runs", total=None)
-
-    def __enter__(self) -> Self:
-        self._bar.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._bar.live.stop()
-
-    def say(self, message: str) -> None:
-        self._console.print(message)
+        super().__init__(*Progress.get_default_columns(), TimeElapsedColumn())
+        self._task = self.bars.add_task("runs", total=None)
 
     def stage(self, name: str) -> None:
         self.say(name)
 
     def advance(self, done: float, total: int) -> None:
-        self._bar.update(self._task, completed=done, total=total)
+        self.bars.update(self._task, completed=done, total=total)
 
 
 def print_sweep(sweep: Sweep, out: str) -> None:

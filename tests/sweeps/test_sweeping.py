@@ -1,9 +1,11 @@
 """Whole sweeps, in this process and on Ray."""
 
+import json
 import os
 import runpy
 import shutil
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -212,3 +214,13 @@ def test_on_ray(whole, tmp_path, capsys):
             changes = {key: value for key, value in TINY.items() if key != "migration.mode"}
             assert example["main"](tmp_path / "example", 2, changes).outcome["runs"] == {"finished": 6}
     assert "best - median" in capsys.readouterr().out
+
+
+def test_it_finishes_when_the_reader_of_its_messages_has_gone(whole, tmp_path):
+    (tmp_path / "sweep.yaml").write_text(json.dumps({"base": BASE, "seeds": 3, "report": False}))
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "islands", "sweep", "sweep.yaml", "--inline", "--out", "out"]
+    subprocess.run(command, cwd=tmp_path, stderr=writer, check=True)
+    os.close(writer)
+    assert timeless(Sweep(tmp_path / "out")) == timeless(whole)

@@ -1,0 +1,13 @@
+"""What the commands print."""
+
+import pytest
+
+from islands.cli.display import Display
+from islands.sweeps.display import SweepDisplay
+
+
+@pytest.mark.parametrize("display", [Display, SweepDisplay])
+def test_users_text_is_printed_as_it_is(display, capsys):
+    with display() as shown:
+        shown.say("a:ant:b [bold]c[/bold]")
+    assert capsys.readouterr().err == "a:ant:b [bold]c[/bold]\n"
