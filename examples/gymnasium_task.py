@@ -4,28 +4,20 @@ import sys
 
 import islands
 
-TUNED = {
-    "Acrobot-v1": {
-        "generations": 10,
-        "training.episodes": 2,
-        "gnp": {"judgment_nodes": 12, "processing_nodes": 6, "mutation_rate": 0.05},
-    }
-}
-
 
 def evolve(task="CartPole-v1", seed=0, changes=None, **options):
     settings = {
         "problem": {"name": "gymnasium", "id": task},
         "generations": 15,
         "islands": {"count": 2, "population": 50},
-        "gnp": {"subnodes": 1, "judgment_nodes": 6, "processing_nodes": 3, "mutation_rate": 0.1},
+        "representation": "score-tree",  # computes with the measurements; GNP sees only thresholds on them
         "selection": {"tournament": 4, "elites": 3},
         "training.episodes": 3,
         "validation": {"episodes": 20, "finalists": 5},
         "test.episodes": 100,
         "rules.enabled": False,
     }
-    return islands.run(settings, changes or TUNED.get(task), seed=int(seed), **options)
+    return islands.run(settings, changes, seed=int(seed), **options)
 
 
 if __name__ == "__main__":
