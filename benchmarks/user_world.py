@@ -19,7 +19,7 @@ from islands.evolution.scoring import training_episodes
 from islands.runs.plan import make_plan
 from islands.settings.load import load_settings
 
-GENERATIONS, REPEATS = 100, 9
+GENERATIONS, REPEATS = 100, 51
 
 
 def main() -> None:
@@ -49,15 +49,16 @@ def main() -> None:
                 rehearsal.environment, plan.senses
             )
 
-    expected, seconds = built_in.play(batch), dict.fromkeys(arenas, np.inf)
+    expected, seconds = built_in.play(batch), {name: [] for name in arenas}
     for _ in range(REPEATS):
         for name, arena in arenas.items():
             started = time.process_time()
             scores = arena.play(batch)
-            seconds[name] = min(seconds[name], time.process_time() - started)
+            seconds[name].append(time.process_time() - started)
             assert np.array_equal(scores.objectives[..., 0], expected.objectives[..., 0]), name
     for name, took in seconds.items():
-        each, ratio = took / expected.turns.sum() * 1e9, took / seconds["built in"]
+        each = np.median(took) / expected.turns.sum() * 1e9
+        ratio = np.median(np.divide(took, seconds["built in"]))  # of neighbours in time, as the pace drifts
         print(f"{name:56}{each:7.1f} ns an agent-step {ratio:6.2f}x")
 
 

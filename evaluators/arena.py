@@ -104,7 +104,7 @@ class Arena:
 
     def _lane(self, controller: Controller) -> np.dtype:
         senses = self.senses
-        checks = [("seen", np.int64, (max(1, len(senses.own)),)), ("checked", np.int64)]
+        checks = [("seen", np.int64, (max(1, len(senses.own)),)), ("rounds", np.int64)]
         fields = [
             ("luck", np.uint64),
             ("agent", np.uint32),
@@ -113,13 +113,13 @@ class Arena:
             ("judgments", np.uint8, (len(senses.results) + len(senses.actions),)),
             ("reward", np.float32, (senses.agents,)),
             ("measurements", np.float64, (max(1, len(senses.measurements)),)),
-            *(checks if self.guarded else []),
             *controller.memory(senses),
             ("individual", np.int64),
             ("row", np.uint64),
             ("turns", np.int64),
             ("terminal", bool),
             ("faulty", bool),
+            *(checks if self.guarded else []),
         ]
         return np.dtype(fields, align=True)
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from evaluators.controller import MAX_LANES, next_lane
-from evaluators.primitives import member, restore, u64, wipe
+from evaluators.primitives import member, restore, scratch, u64, wipe
 
 
 class OutOfRange(Exception):
@@ -97,11 +97,12 @@ def _play(
             if trusted is not None:
                 environment.observe(lane.agent, lane.judgments, lane.measurements)
             if limits is not None:
-                check_turn(lane, agent, limits)
-                environment.observe(np.int64(lane.agent), lane.seen, lane.measurements)
-                take_results(lane, limits)
+                check_agent(lane, agent)
+                _observe_guarded(environment, lane, limits)
             if cuts is not None:
                 cut(lane, cuts)
+        if limits is not None:
+            check_round(lanes[0], live, limits)
         controller.decide(lanes, live)
         waiting, behind = live, u64(0)
         while waiting:
@@ -144,16 +145,31 @@ def _catch_up(environments: Any, behind: Any, stage: int) -> Any:
     return still
 
 
-def check_turn(lane: Any, agent: Any, limits: Any) -> None:
-    lane.checked += 1
-    if agent >= len(lane.reward) or lane.checked > limits[len(lane.seen)]:
+def _observe_guarded(environment: Any, lane: Any, limits: Any) -> None:
+    seen = scratch(lane.seen)  # on the stack, so the compiler can keep it in registers
+    # Results that `observe` leaves alone stay as they were. With no judgments, the one slot is a cut's.
+    for judgment in range(len(seen)):
+        seen[judgment] = min(lane.judgments[judgment], limits[judgment] - 1)
+    environment.observe(np.int64(lane.agent), seen, lane.measurements)
+    take_results(lane, seen, limits)
+
+
+def check_agent(lane: Any, agent: Any) -> None:
+    if agent >= len(lane.reward):
         raise OutOfRange
 
 
-def take_results(lane: Any, limits: Any) -> None:
+def check_round(first: Any, live: Any, limits: Any) -> None:
+    """Each live lane has had one turn a round, so the first lane counts for all."""
+    first.rounds += 1
+    if live and first.rounds > limits[len(first.seen)]:
+        raise OutOfRange
+
+
+def take_results(lane: Any, seen: Any, limits: Any) -> None:
     """`observe` wrote them where any integer fits, so that none has wrapped round into range."""
-    for judgment in range(len(lane.seen)):
-        result = lane.seen[judgment]
+    for judgment in range(len(seen)):
+        result = seen[judgment]
         if u64(result) >= u64(limits[judgment]):
             raise OutOfRange
         lane.judgments[judgment] = result

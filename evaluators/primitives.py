@@ -31,6 +31,11 @@ def restore(objects: Any, index: Any, source: Any) -> None:
     objects[index] = source(objects[index])
 
 
+def scratch(like: Any) -> Any:
+    """An array like this field of a record, of any contents. It lasts until the caller returns."""
+    return like.copy()
+
+
 def wipe(record: Any) -> None:
     """Set every field of a record to zero."""
     record.wipe()

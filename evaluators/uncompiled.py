@@ -90,9 +90,10 @@ def _decide(controllers: Any, lanes: Any, cuts: Any, limits: Any, live: Any) -> 
     waiting = live
     while waiting:
         number, waiting = next_lane(waiting)
-        episodes.check_turn(lanes[number], lanes[number].agent, limits)
-        episodes.take_results(lanes[number], limits)
+        episodes.check_agent(lanes[number], lanes[number].agent)
+        episodes.take_results(lanes[number], lanes[number].seen, limits)
         episodes.cut(lanes[number], cuts)
+    episodes.check_round(lanes[0], live, limits)
     member(controllers, 0).decide(lanes, live)
 
 

@@ -22,8 +22,10 @@ from numba.extending import (
     models,
     overload,
     register_model,
+    type_callable,
     unbox,
 )
+from numba.np.arrayobj import populate_array
 
 from evaluators import primitives
 from evaluators.jit.blueprint import OPTIONS, Blueprint
@@ -281,6 +283,22 @@ def _trailing_zeros(_: Any, word: Any) -> Any:
 def _select(typer: Any, condition: Any, yes: Any, no: Any) -> Any:
     both = typer.unify_pairs(types.unliteral(yes), types.unliteral(no))
     return both(types.boolean, both, both), lambda context, builder, signature, args: builder.select(*args)
+
+
+# Not through `_spell`: the stack memory would belong to its wrapper, and end with it.
+type_callable(primitives.scratch)(lambda _: lambda like: like)
+
+
+@lower_builtin(primitives.scratch, types.NestedArray)
+def _scratch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    kind = signature.return_type
+    array = context.make_array(kind)(context, builder)
+    data = cgutils.alloca_once(builder, context.get_data_type(kind.dtype), kind.nitems)
+    shape, strides = (
+        [context.get_constant(types.intp, n) for n in part] for part in (kind.shape, kind.strides)
+    )
+    populate_array(array, data, shape, strides, kind.dtype.bitwidth // 8, meminfo=None)
+    return array._getvalue()
 
 
 def _spell(primitive: Any, compiled: Any) -> None:

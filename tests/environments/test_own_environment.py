@@ -8,7 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import islands
-from evaluators.sampling import quantile_cuts
+from evaluators.batches import Batch
+from evaluators.controller import Obedient
+from evaluators.guarded import GuardedArena
+from evaluators.rehearsal import rehearse
+from evaluators.sampling import quantile_cuts, record
 
 SMALL = {
     "generations": 4,
@@ -166,3 +170,29 @@ def test_a_module_beside_the_settings_reaches_ray_workers_and_edits_are_seen(tmp
     before = islands.load(tmp_path / "out").summary["test"]["champion"]["mean"]
     (folder / "own_prize.py").write_text("def prize(right):\n    return right * 2.0\n")
     assert json.loads(command("evaluate", "out", "--json"))["test"]["champion"]["mean"] == 2 * before > 0
+
+
+def test_a_result_that_observe_leaves_alone_stays_as_it_was():
+    class Counter(islands.Environment):
+        judgments = {"count": tuple("abcd"), "odd": ("no", "yes")}
+        actions, steps = ("one", "other"), 6
+
+        def observe(self, agent, judgments, measurements):
+            judgments[1] = self.steps_taken % 2
+            if judgments[1]:
+                judgments[0] += 1
+
+        def act(self, agent, action):
+            return 0
+
+    environment = rehearse(Counter()).environment
+    trace = record(GuardedArena(environment).play_compiled, environment, 0)
+    assert trace.turns[:, 2].tolist() == [1, 1, 2, 2, 3, 3]
+
+
+def test_a_cut_is_not_taken_for_a_result_out_of_range():
+    class Cut(Guess):
+        cuts = {"number": [0.5]}
+
+    arena, keys = GuardedArena(rehearse(Cut()).environment), np.arange(1, 7, dtype=np.uint64).reshape(2, 3)
+    assert (arena.play_compiled(Batch(Obedient(), keys, keys)).objectives == 20).all()
