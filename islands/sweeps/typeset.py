@@ -9,16 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-LATEX_ESCAPES = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-LATEX_ESCAPES |= {
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "]": "{]}",
-    "*": "{*}",
-}
-LATEX_ESCAPES |= {character: f"\\{character}" for character in "&%$#_{}"}
+from islands.sweeps.tex import escape
 
 
 class Sheet(NamedTuple):
@@ -80,7 +71,7 @@ def as_latex(sheet: Sheet) -> str:
     """A `tabular` for the booktabs package."""
 
     def line(cells: list[str]) -> str:
-        escaped = ["".join(LATEX_ESCAPES.get(character, character) for character in cell) for cell in cells]
+        escaped = list(map(escape, cells))
         figures = [re.sub(r"(?<!\S)-(?=\d)", "$-$", cell) for cell in escaped[sheet.labels :]]
         return " & ".join(escaped[: sheet.labels] + figures) + r" \\"
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from islands.gp.genome import Node
 from islands.gp.score import CONSTANT, FIRST_INPUT, ScoreTrees
-from islands.sweeps.typeset import LATEX_ESCAPES
+from islands.sweeps.tex import escape
 from islands.views import algebra
 from islands.views.algebra import Choice, Factor, Sum
 from islands.views.diagram import Arrow, Diagram
@@ -53,14 +53,10 @@ class ScoreView(View):
         return pa.table({"term": products, "weight": [weight for _, weight in terms]})
 
     def latex(self, limit: int | None) -> str:
-        escape = str.maketrans(LATEX_ESCAPES)
-        notation = algebra.latex([name.translate(escape) for name in self.names])
+        notation = algebra.latex([escape(name) for name in self.names])
         cases = [
-            *(
-                rf"\text{{{name.translate(escape)}}} & \text{{if }} s > {low:g} \\"
-                for name, low in self._bands()
-            ),
-            rf"\text{{{self.actions[0].translate(escape)}}} & \text{{otherwise}}",
+            *(rf"\text{{{escape(name)}}} & \text{{if }} s > {low:g} \\" for name, low in self._bands()),
+            rf"\text{{{escape(self.actions[0])}}} & \text{{otherwise}}",
         ]
         score = "s ={}& " + " \\\\\n& ".join(notation.terms(self.formula)) + r" \\"
         action = [r"\text{action} ={}& \begin{cases}", *cases, r"\end{cases}"]
