@@ -1,9 +1,7 @@
 """Run, resume, replay and evaluate: what the command and the Python functions both call."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -11,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from evaluators.errors import InputError
-from islands.cluster.crew import Crew, InlineCrew
-from islands.cluster.session import ray_session
+from islands.cluster.crew import InlineCrew
 from islands.cluster.state import State
 from islands.reports import write_report
 from islands.runs import beginnings
@@ -25,7 +22,6 @@ from islands.runs.folder import (
     locked,
     read_description,
     read_settings,
-    resume_command,
     stored_plan,
     write_atomically,
     write_json,
@@ -33,7 +29,8 @@ from islands.runs.folder import (
 from islands.runs.plan import Plan, make_plan
 from islands.runs.stored import Run
 from islands.runs.trials import Trials
-from islands.runs.watcher import Watcher, stop_on_signals
+from islands.runs.venue import Venue, hired, stoppable
+from islands.runs.watcher import Watcher
 from islands.settings.load import allow_only, changed
 from islands.settings.model import Settings
 from islands.settings.objects import Objects
@@ -52,18 +49,6 @@ EVALUATE_KEYS = (
 )
 
 
-@dataclass(frozen=True)
-class Venue:
-    """Where to work: in this process, on a cluster, or else on a Ray of the run's own."""
-
-    inline: bool = False
-    address: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.inline and self.address:
-            raise InputError("--inline and --address exclude each other")
-
-
 def run(settings: Settings, objects: Objects, out: Path, venue: Venue, watcher: Watcher) -> Run:
     started, plan = time.monotonic(), make_plan(settings, objects)
     state = beginnings.new_state(plan, watcher)
@@ -76,7 +61,7 @@ def resume(folder: Path, changes: Mapping[str, Any], objects: Objects, venue: Ve
     read_description(folder)
     with locked(folder):
         plan, state = reopen(folder, changes, objects, watcher)
-        with _stoppable(folder, watcher), hired(plan, venue, watcher) as crew:
+        with stoppable(folder, watcher), hired(plan, venue, watcher) as crew:
             mark_unfinished(folder, plan, state)
             write_json(
                 folder / "settings.json", changed(read_settings(folder), changes).model_dump(mode="json")
@@ -161,39 +146,9 @@ def finish(folder: Path, watcher: Watcher) -> Run:
     return run
 
 
-@contextmanager
-def hired(plan: Plan, venue: Venue, watcher: Watcher) -> Iterator[Crew]:
-    for note in plan.problem.notes:
-        watcher.say(note)
-    watcher.stage("starting (a first run also compiles)")
-    if venue.inline:
-        yield InlineCrew()
-        return
-    with ray_session(venue.address):
-        from islands.cluster.actors import ActorCrew
-
-        crew = ActorCrew(lasting=False)
-        try:
-            crew.hire(plan.settings)
-            yield crew
-        finally:
-            watcher.closing = True
-            crew.dismiss()
-
-
 def _run_new(plan: Plan, state: State, out: Path, venue: Venue, watcher: Watcher, started: float) -> Run:
     with claimed(out):
         create(out, plan, state)
-        with _stoppable(out, watcher), hired(plan, venue, watcher) as crew:
+        with stoppable(out, watcher), hired(plan, venue, watcher) as crew:
             execute(plan, state, out, crew, watcher, started)
         return finish(out, watcher)
-
-
-@contextmanager
-def _stoppable(folder: Path, watcher: Watcher) -> Iterator[None]:
-    try:
-        with stop_on_signals(watcher):
-            yield
-    except KeyboardInterrupt:
-        watcher.say(f"Quit. To go on from the last checkpoint: {resume_command(folder)}")
-        raise
