@@ -75,7 +75,7 @@ def _both(plan: Plan, yardstick: Any, genomes: np.ndarray, number: int) -> tuple
 
     grids, headings = [], []
     for key in worlds:
-        world.start(key)
+        world._islands_start(key)
         grids.append(world.grid.reshape(world.height + 2, -1)[1:-1, 1 : world.width + 1].copy())
         headings.append(world.heading.copy())
     dropped = np.zeros((len(genomes), WORLDS), np.int32)

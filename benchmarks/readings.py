@@ -89,7 +89,7 @@ class Diarist(TracedWalker):
                     self.diary[earlier].to_drop = min(distance, self.diary[earlier].to_drop)
                     earlier = self.diary[earlier].before
         lane.order[agent] = u64(lane.order[agent] * u64(1_000_003) + u64(function * 5 + result + 1))
-        lane.explored[agent] |= lane.luck >> u64(32) < self.explore_below
+        lane.explored[agent] |= lane._islands_rng_state >> u64(32) < self.explore_below
         self.note_rule(lane, function, result)
         if self.cursors[lane.individual] > row:
             entry = self.diary[row]

@@ -9,7 +9,7 @@ import numpy as np
 
 from evaluators.batches import Batch, Scores
 from evaluators.controller import Controller
-from evaluators.environment import Environment
+from evaluators.environment import Environment, most_turns
 from evaluators.episodes import play_episodes, start_episodes
 from evaluators.jit import kernels
 from evaluators.senses import Senses
@@ -38,15 +38,15 @@ class Arena:
         self._lagging = None  # for the loop, which leaves out what is None
         if all(getattr(type(environment), name) is not getattr(Environment, name) for name in LAGGING):
             self._methods, self._lagging = [*self._methods, *LAGGING], True
-        self._situations = 0 if self.guarded else environment.situations  # nothing would check their range
+        # Nothing would check the range of a user's situations.
+        self._situations = 0 if self.guarded else environment._islands_situations
         if self._situations:
-            self._methods.append("situation")
+            self._methods.append("_islands_situation")
         self._load(checked)
         self._controllers: dict[type, kernels.Blueprint] = {}
         first = len(self.senses.own)
         self._cuts = np.array([(first + at, *cut) for at, cut in enumerate(self.senses.cuts)], _CUT)
-        turns = environment.steps * environment.agents
-        limits = np.array([*(self.senses.results[:first] or [1]), turns])
+        limits = np.array([*(self.senses.results[:first] or [1]), most_turns(environment)])
         self._guards = (limits, None) if self.guarded else (None, True)
         self._result = np.dtype(
             [
@@ -81,7 +81,7 @@ class Arena:
 
     def _load(self, checked: bool) -> None:
         environment = self.environment
-        self._blueprint = kernels.Blueprint(type(environment), ("start", *self._methods), checked)
+        self._blueprint = kernels.Blueprint(type(environment), ("_islands_start", *self._methods), checked)
         self._packed = kernels.pack(environment, self._blueprint, environment.constants, single=False)
 
     def _together(self, controller: Controller) -> tuple[int, int]:
@@ -106,7 +106,7 @@ class Arena:
         senses = self.senses
         checks = [("seen", np.int64, (max(1, len(senses.own)),)), ("rounds", np.int64)]
         fields = [
-            ("luck", np.uint64),
+            ("_islands_rng_state", np.uint64),
             ("agent", np.uint32),
             ("action", np.uint32),
             ("total", np.float64),
@@ -132,9 +132,9 @@ def _even_share(total: int, most: int) -> int:
 
 def open_arena(environment: Environment, senses: Senses) -> Arena:
     """The arena for a built-in environment, or the one that a user's was found to need."""
-    if environment._execution is None:
+    if environment._islands_execution is None:
         return Arena(environment, senses)
     from evaluators.guarded import GuardedArena, UncompiledArena
 
-    kind = UncompiledArena if environment._execution.compiled == "nothing" else GuardedArena
+    kind = UncompiledArena if environment._islands_execution.compiled == "nothing" else GuardedArena
     return kind(environment, senses)

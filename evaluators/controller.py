@@ -25,10 +25,11 @@ class Controller:
         judgments       the results, then a 0 for each action
         measurements
         reward[agent]   what the agent's last action earned
-        luck            the controller's random state; see `rng.draw`
         terminal        for `end`: the episode ended itself, rather than running out of steps
         faulty          set it on overflow or NaN, and the individual ranks last
         action          set by `decide`
+
+    It also holds the controller's random state, for `rng.draw`.
 
     `begin`, `decide` and `end` are always compiled. They cannot allocate: they work in the lane,
     and in arrays that `self` holds.

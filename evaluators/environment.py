@@ -7,6 +7,9 @@ import numpy as np
 
 from evaluators.rng import below, uniform
 
+#: An episode that has no `steps`, and is still going after this many turns, is taken never to end.
+ENDLESS_TURNS = 1_000_000
+
 
 class Environment:
     """A problem in which agents observe and act. Subclass it as an ordinary Python class.
@@ -25,10 +28,8 @@ class Environment:
     #: Taken in a step that ends without an action.
     default_action: int = 0
     agents: int = 1
-    #: The most steps in an episode. In a step, each agent has one turn.
-    steps: int = 100
-    #: For sharing out work: the turns of a usual episode, where that is far below what `steps` allows.
-    usual_turns: int | None = None
+    #: The most steps in an episode, or None for no limit. In a step, each agent has one turn.
+    steps: Any = None
     #: What `outcome` reports, each "max" or "min". The first is the score.
     objectives: Mapping[str, str] = {"reward": "max"}
     #: An objective that ranks before all others, such as a count of broken requirements.
@@ -37,17 +38,22 @@ class Environment:
     constants: Sequence[str] = ()
     #: Does `reset` set all that an episode changes? Then, uncompiled, episodes need no fresh copies.
     reusable: bool = False
-    #: For built-in environments: how many numbers `situation` gives. 0 leaves it unused.
-    situations: int = 0
     #: False spares the attempt to compile a class that needs Python.
     compiles: bool = True
 
     #: Set this to end the episode early.
     done: bool = False
-    luck: Any = np.uint64(1)
-    steps_taken: int = 0
+    #: Whose turn comes, unless `turn` is overridden.
     next_agent: int = 0
-    _execution: Any = None  # an `Execution`, where this is a user's environment
+
+    # Every name that is not documented has this prefix, so that all others are the subclass's to use.
+    _islands_rng_state: Any = np.uint64(1)
+    _islands_steps_taken: int = 0
+    _islands_execution: Any = None  # an `Execution`, where this is a user's environment
+    #: For sharing out work: the turns of a usual episode, where `steps` does not tell.
+    _islands_usual_turns: int | None = None
+    #: For built-in environments: how many numbers `_islands_situation` gives. 0 leaves it unused.
+    _islands_situations: int = 0
 
     def reset(self) -> None:
         """Start an episode. Draw whatever is random from `random` and `randint`."""
@@ -57,12 +63,12 @@ class Environment:
         raise NotImplementedError
 
     def act(self, agent: int, action: int) -> float:
-        """Carry out the action and return its reward. It follows that agent's `observe`, or `situation`."""
+        """Carry out the action and return its reward. It follows that agent's `observe`."""
         raise NotImplementedError
 
     def turn(self) -> int:
         """The agent that decides next, or -1 once the episode is over."""
-        return self.next_in_order()
+        return self._islands_next_in_order()
 
     def outcome(self, objectives: Any) -> None:
         """Write the finished episode's objectives. The first already holds the total reward."""
@@ -78,15 +84,15 @@ class Environment:
         """Do stage 0 of that work, and return whether stage 1 is needed too."""
         return False
 
-    def situation(self, agent: int) -> int:
-        """For speed alone: a number below `situations`, which is equal only where observations are.
+    def _islands_situation(self, agent: int) -> int:
+        """For speed alone: a number below `_islands_situations`, equal only where observations are.
 
         A controller without memory or chance is then asked once about each.
         """
         return 0
 
-    def every_observation(self) -> np.ndarray:
-        """For speed alone, with `situations` and no judgments: the measurements in each situation."""
+    def _islands_every_observation(self) -> np.ndarray:
+        """For speed alone, with situations and no judgments: the measurements in each situation."""
         raise NotImplementedError
 
     def random(self) -> float:
@@ -97,17 +103,33 @@ class Environment:
         """An integer from 0 to `count` - 1, from this episode's stream."""
         return below(self, count)
 
-    def next_in_order(self) -> int:
+    def _islands_next_in_order(self) -> int:
         agent = self.next_agent
-        if self.done or self.steps_taken >= self.steps:
+        if self.done or _reached(self._islands_steps_taken, self.steps):
             return -1
         last = agent + 1 == self.agents
-        self.steps_taken += last
+        self._islands_steps_taken += last
         self.next_agent = 0 if last else agent + 1
         return agent
 
-    def start(self, key: Any) -> None:
+    def _islands_start(self, key: Any) -> None:
         """Start the episode that `key` names."""
-        self.luck = np.uint64(key) | np.uint64(1)
-        self.done, self.steps_taken, self.next_agent = False, 0, 0
+        self._islands_rng_state = np.uint64(key) | np.uint64(1)
+        self.done, self._islands_steps_taken, self.next_agent = False, 0, 0
         self.reset()
+
+
+def _reached(count: int, limit: int | None) -> bool:
+    if limit is None:  # numba leaves out a branch only where it depends on an argument
+        return False
+    return count >= limit
+
+
+def most_turns(environment: Environment) -> int:
+    """The turns after which an episode that goes on is an error."""
+    return ENDLESS_TURNS if environment.steps is None else environment.steps * environment.agents
+
+
+def usual_turns(environment: Environment) -> int:
+    """About how long an episode is, for sharing out work."""
+    return environment._islands_usual_turns or most_turns(environment)

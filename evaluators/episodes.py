@@ -17,7 +17,7 @@ class OutOfRange(Exception):
 
 def start_episodes(environments: Any, keys: Any) -> None:
     for number in range(len(keys)):
-        member(environments, number).start(keys[number])
+        member(environments, number)._islands_start(keys[number])
 
 
 def play_episodes(
@@ -55,7 +55,7 @@ def play_episodes(
                 episode, lane = episodes[individual, column], lanes[number]
                 restore(environments, number, starts[episode["start"]])
                 wipe(lane)
-                lane.individual, lane.luck = individual, episode["luck"]
+                lane.individual, lane._islands_rng_state = individual, episode["luck"]
                 if answers is not None:
                     lane.row = individual - top
                 controller.begin(lane)
@@ -110,7 +110,9 @@ def _play(
             environment, lane = member(environments, number), lanes[number]
             agent = lane.agent
             if answers is not None:  # a fault must show in each episode that meets it
-                answers[lane.row, environment.situation(agent)] = 0 if lane.faulty else lane.action + 1
+                answers[lane.row, environment._islands_situation(agent)] = (
+                    0 if lane.faulty else lane.action + 1
+                )
             if trusted is not None:
                 reward = float(environment.act(agent, lane.action))
             if limits is not None:  # unsigned numbers are faster, but `-action` would surprise its author
@@ -129,7 +131,7 @@ def _repeat(environment: Any, lane: Any, answers: Any) -> int:
     total, turns = lane.total, 0
     while True:
         agent = environment.turn()
-        answer = np.int64(answers[environment.situation(np.uint32(agent))]) if agent >= 0 else 0
+        answer = np.int64(answers[environment._islands_situation(np.uint32(agent))]) if agent >= 0 else 0
         if not answer:
             lane.total, lane.turns = total, lane.turns + turns
             return agent

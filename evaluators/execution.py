@@ -31,7 +31,7 @@ class Execution:
 
 def executed(environment: Environment, execution: Execution) -> Environment:
     twin = copy(environment)
-    twin._execution = execution
+    twin._islands_execution = execution
     return twin
 
 
@@ -82,7 +82,7 @@ class Starter:
 
     def __init__(self, environment: Environment) -> None:
         self.environment = environment
-        self.execution: Execution = environment._execution
+        self.execution: Execution = environment._islands_execution
         self._shared = {id(self.execution): self.execution}
         for value in (getattr(environment, name, None) for name in environment.constants):
             self._shared[id(value)] = _read_only(value) if isinstance(value, np.ndarray) else value
@@ -93,7 +93,7 @@ class Starter:
         if self.execution.alone:
             random.seed(key)
             np.random.seed(divmod(key, 2**32))
-        environment.start(key)
+        environment._islands_start(key)
         return environment
 
     def _fresh(self, key: int) -> Environment:

@@ -21,7 +21,7 @@ class GuardedArena(Arena):
     def _load(self, checked: bool) -> None:
         environment, self._starter = self.environment, Starter(self.environment)
         self._execution = execution = self._starter.execution
-        entries = ("start", *self._methods) if execution.compiled == "all" else self._methods
+        entries = ("_islands_start", *self._methods) if execution.compiled == "all" else self._methods
         self._blueprint = kernels.Blueprint(type(environment), entries, execution.bounds_checks, foreign=True)
         if execution.compiled == "steps":
             with global_generators_kept():

@@ -55,7 +55,9 @@ def rehearse(
         with global_generators_kept():
             _note_kinds(kinds, Starter(environment).start(int(episode_key(0)[0])))
         alone = not environment.reusable or bool(difference) or _is_entangled(environment, traces[0])
-    execution = replace(environment._execution, kinds=kinds, alone=alone, bounds_checks=bounds_checks)
+    execution = replace(environment._islands_execution, kinds=kinds, alone=alone, bounds_checks=bounds_checks)
+    if environment.steps is None:
+        environment._islands_usual_turns = sum(trace.length for trace in traces) // len(traces) + 1
     rehearsal = Rehearsal(executed(environment, execution), traces)
     if difference:
         rehearsal.unrepeatable = UNREPEATABLE.format(difference)
@@ -64,7 +66,7 @@ def rehearse(
         )
     elif compile and environment.compiles:
         _compile_what_can_be(rehearsal)
-        if rehearsal.environment._execution.compiled == "nothing":
+        if rehearsal.environment._islands_execution.compiled == "nothing":
             rehearsal.notes.append(f"{name} runs uncompiled, and so more slowly: {rehearsal.obstacle}")
     else:
         rehearsal.notes.append(f"{name} runs uncompiled, as plain Python")
@@ -74,14 +76,14 @@ def rehearse(
 def _note_kinds(kinds: dict[str, np.dtype], environment: Environment) -> None:
     for name in dir(environment):
         value = vars(environment).get(name, getattr(type(environment), name, None))
-        if name != "luck" and (kind := kernels.kind_of(value)) is not None:
+        if name != "_islands_rng_state" and (kind := kernels.kind_of(value)) is not None:
             kinds[name] = kernels.wider(kinds.get(name, kind), kind)
-    kinds["luck"] = np.dtype(np.uint64)
+    kinds["_islands_rng_state"] = np.dtype(np.uint64)
 
 
 def _is_entangled(environment: Environment, first: Trace) -> bool:
     """Would episodes side by side disturb each other, through a global generator?"""
-    arena = UncompiledArena(executed(environment, replace(environment._execution, alone=False)))
+    arena = UncompiledArena(executed(environment, replace(environment._islands_execution, alone=False)))
     with global_generators_kept():
         random.seed(0)
         np.random.seed(0)
@@ -98,7 +100,7 @@ def _compile_what_can_be(rehearsal: Rehearsal) -> None:
 
 
 def _compiled(rehearsal: Rehearsal, compiled: Any) -> Environment:
-    execution = replace(rehearsal.environment._execution, compiled=compiled)
+    execution = replace(rehearsal.environment._islands_execution, compiled=compiled)
     while True:
         environment = executed(rehearsal.environment, execution)
         try:

@@ -38,10 +38,10 @@ def generator(*parts: int) -> np.random.Generator:
 
 
 def draw(holder: Any) -> Any:
-    """32 random bits from `holder.luck`, an odd 64-bit state (a multiplicative congruential generator)."""
-    luck = u64(u64(holder.luck) * u64(0xF1357AEA2E62A9C5))
-    holder.luck = luck
-    return luck >> u64(32)
+    """32 random bits from the holder's odd 64-bit state (a multiplicative congruential generator)."""
+    state = u64(u64(holder._islands_rng_state) * u64(0xF1357AEA2E62A9C5))
+    holder._islands_rng_state = state
+    return state >> u64(32)
 
 
 def below(holder: Any, count: Any) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 
 from evaluators.batches import Batch, Scores
 from evaluators.controller import RandomActions
-from evaluators.environment import Environment
+from evaluators.environment import Environment, most_turns
 from evaluators.errors import InputError
 from evaluators.rng import Stream, below, keys
 from evaluators.senses import MAX_JUDGMENTS, Senses
@@ -69,7 +69,7 @@ def episode_key(number: int) -> np.ndarray:
 
 def record(play: Play, environment: Environment, number: int) -> Trace:
     recorder, key = (
-        Recorder(Senses.of(environment), environment.steps * environment.agents),
+        Recorder(Senses.of(environment), most_turns(environment)),
         episode_key(number),
     )
     scores = play(Batch(recorder, key, keys(key, Stream.CONTROLLER)[None]))

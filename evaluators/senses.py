@@ -62,13 +62,18 @@ def _check(environment: Any) -> None:
         if not holds:
             raise InputError(f"{type(environment).__name__}: {what}")
 
-    for name in ("start", "reset", "turn", "observe", "act", "outcome", "random", "randint"):
+    for name in ("reset", "turn", "observe", "act", "outcome", "random", "randint"):
         require(callable(getattr(environment, name)), f"`{name}` is a method of Environment; rename your own")
     for name in ("observe", "act"):
         require(
             getattr(type(environment), name) is not getattr(Environment, name), f"it must define `{name}`"
         )
-    for name in ("agents", "steps", "default_action"):
+    steps = environment.steps
+    require(
+        steps is None or (isinstance(steps, Integral) and int(steps) >= 1),
+        "`steps` is the most steps in an episode: a whole number from 1, or None",
+    )
+    for name in ("agents", "default_action"):
         require(isinstance(getattr(environment, name), Integral), f"`{name}` must be a whole number")
     require(environment.agents <= MAX_AGENTS, f"it has more than {MAX_AGENTS:,} agents")
     judgments, actions, objectives = environment.judgments, environment.actions, environment.objectives
@@ -95,6 +100,6 @@ def _check(environment: Any) -> None:
         require(texts and len(set(names)) == len(names), f"`{name}` must be different names, as text")
     require(all(isinstance(name, str) for name in judgments), "each judgment's name must be text")
     require(environment.default_action in range(len(actions)), "`default_action` must be an action's number")
-    require(environment.agents >= 1 and environment.steps >= 1, "`agents` and `steps` must be 1 or more")
+    require(environment.agents >= 1, "`agents` must be 1 or more")
     require(set(objectives.values()) <= {"max", "min"}, 'each of `objectives` must be "max" or "min"')
     require(environment.constraint in (None, *objectives), "`constraint` must be one of `objectives`")

@@ -25,10 +25,10 @@ class Quiz(Environment):
         self.pages = np.resize(observations, shape)
 
     def reset(self) -> None:
-        self.page = int(np.int64(self.luck)) // 2  # `start` has made the key odd
+        self.page = int(np.int64(self._islands_rng_state)) // 2  # the key, made odd
 
     def observe(self, agent: int, judgments: Any, measurements: Any) -> None:
-        shown = self.pages[np.uint64(self.page), np.uint64(self.steps_taken - 1)]
+        shown = self.pages[np.uint64(self.page), np.uint64(self._islands_steps_taken - 1)]
         for at in range(len(measurements)):
             measurements[at] = shown[at]
 

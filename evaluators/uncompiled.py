@@ -16,7 +16,16 @@ from evaluators.execution import Starter, global_generators_kept
 from evaluators.jit import kernels
 from evaluators.primitives import member
 
-_SHARED_FIELDS = ("luck", "agent", "action", "total", "individual", "turns", "terminal", "faulty")
+_SHARED_FIELDS = (
+    "_islands_rng_state",
+    "agent",
+    "action",
+    "total",
+    "individual",
+    "turns",
+    "terminal",
+    "faulty",
+)
 
 
 class UncompiledArena(Arena):
@@ -58,6 +67,11 @@ class UncompiledArena(Arena):
                     )
             if not self.senses.own and lane["seen"][0]:
                 return "`observe` wrote a result, but `judgments` names none"
+        if self.environment.steps is None:
+            return (
+                f"an episode had not ended after {limits[-1]:,} turns. Give the class `steps`, the most "
+                "steps in an episode, or set `self.done`"
+            )
         return f"`turn` did not end an episode within `steps` times `agents`, {limits[-1]:,} turns"
 
 

@@ -37,4 +37,4 @@ class Adapter(Environment):
         if self.inner is None:
             observations = Observations(self.space)
             self.inner, self.write, self.is_vector = self.make(), observations.write, observations.is_vector
-        return int(self.luck) >> 1
+        return int(self._islands_rng_state) >> 1

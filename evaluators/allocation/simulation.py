@@ -82,14 +82,14 @@ class Allocation(Environment):
         self.best_time = training.best_single_model("time")
         self.offers = rules.offers or 0
         self.steps = math.ceil((self.offers or self.tasks * (slowest + PATIENCE * self.agents)) / self.agents)
-        self.usual_turns = min(
+        self._islands_usual_turns = min(
             self.steps * self.agents, int(self.tasks * (rows.ticks.mean() + PATIENCE * self.agents))
         )
         self.cuts = self._cuts()
         situations = self.agents * (self.tasks + 1) * 2 * rows.shape[0]
         self.watches = bool({*self.measurements} & {*PASSING})
         if not (self.own_memory or self.watches) and situations <= MAX_SITUATIONS:
-            self.situations = situations
+            self._islands_situations = situations
         self._make_state()
 
     def _make_state(self) -> None:
@@ -170,18 +170,18 @@ class Allocation(Environment):
                 return -1
             self.now = self.next_finish
 
-    def situation(self, agent: int) -> Any:
+    def _islands_situation(self, agent: int) -> Any:
         offer = np.int64(self.offered_dataset) * self.agents + np.int64(agent)
         state = 2 * self.solved[agent] + (self.finish[agent] != NEVER)
         return np.uint64(offer * 2 * (self.tasks + 1) + state)
 
-    def every_observation(self) -> np.ndarray:
-        probe, seen = copy(self), np.zeros((self.situations, len(self.measurements)))
+    def _islands_every_observation(self) -> np.ndarray:
+        probe, seen = copy(self), np.zeros((self._islands_situations, len(self.measurements)))
         probe._make_state()
         for dataset, worker, solved, busy in np.ndindex(len(self.cases), self.agents, self.tasks + 1, 2):
             probe.offered_dataset, probe.solved[worker] = np.uint32(dataset), solved
             probe.finish[worker] = 0 if busy else NEVER
-            probe.observe(worker, None, seen[probe.situation(worker)])
+            probe.observe(worker, None, seen[probe._islands_situation(worker)])
         return seen
 
     def observe(self, agent: int, judgments: Any, measurements: Any) -> None:

@@ -15,7 +15,7 @@ class TileWorld:
 
     def __init__(self, world: World, key: Any = 0) -> None:
         self.world = world
-        world.start(key)
+        world._islands_start(key)
 
     @classmethod
     def from_text(cls, text: str, respawn: bool = False, seed: int = 0, **options: Any) -> "TileWorld":

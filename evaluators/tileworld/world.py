@@ -133,9 +133,9 @@ class World(Environment):
         self.progress = 0
 
     def turn(self) -> int:
-        agent = self.next_in_order()
+        agent = self._islands_next_in_order()
         while self.falls and agent >= 0 and self.fallen[agent]:
-            agent = self.next_in_order()
+            agent = self._islands_next_in_order()
         return agent
 
     def observe(self, agent: int, judgments: Any, measurements: Any) -> None:

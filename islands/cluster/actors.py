@@ -98,7 +98,8 @@ class ActorCrew:
 
     def _lends_a_hand(self, environment: Environment) -> bool:
         """May an island play one batch of a short generation itself? A call costs it some milliseconds."""
-        compiled = environment._execution is None or environment._execution.compiled != "nothing"
+        execution = environment._islands_execution
+        compiled = execution is None or execution.compiled != "nothing"
         few = self._islands <= 2 * self._evaluators  # each then loads numba
         core_is_free = len(self._hosts) == 1 or self._islands >= self._evaluators
         return self._may_choose and compiled and few and core_is_free

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from evaluators.environment import Environment
+from evaluators.environment import Environment, usual_turns
 from evaluators.errors import RunError
 from evaluators.senses import Senses
 from evaluators.twins import Twins
@@ -45,7 +45,7 @@ class Recipe:
             breed = partial(
                 _checked, settings.variation, resolve(settings.variation, objects), representation
             )
-        turns = environment.usual_turns or environment.steps * environment.agents
+        turns = usual_turns(environment)
         return cls(
             settings=settings,
             representation=representation,
@@ -82,11 +82,11 @@ def goal_of(settings: Settings, environment: Environment) -> Goal:
 
 def _twins(settings: Settings, environment: Environment, senses: Senses, turns: int) -> Twins | None:
     """Most small score trees decide as another does. Finding that out must cost far less than playing."""
-    situations = environment.situations if environment._execution is None else 0
+    situations = environment._islands_situations if environment._islands_execution is None else 0
     most = min(turns * settings.training.episodes // 4, MAX_QUESTIONS)
     if settings.representation != "score-tree" or not 0 < situations <= most:
         return None
-    return Twins(np.unique(environment.every_observation(), axis=0), senses)
+    return Twins(np.unique(environment._islands_every_observation(), axis=0), senses)
 
 
 def _checked(

@@ -45,7 +45,7 @@ class Breeder:
         self.mutation_rate = float(settings.mutation_rate)
         self.subtree_mutation_rate = float(settings.subtree_mutation_rate)
         self.jitter_rate = float(settings.jitter_rate) * weighted
-        self.luck = np.uint64(1)
+        self._islands_rng_state = np.uint64(1)
 
     def prepared(self) -> "Breeder":
         """A copy with working arrays of its own, so that threads can share this one."""
@@ -176,7 +176,7 @@ class Breeder:
 
 def vary_trees(breeders: Any, trees: Any, fresh: bool, luck: Any) -> None:
     breeder = member(breeders, 0)
-    breeder.luck = luck
+    breeder._islands_rng_state = luck
     breeder.vary(trees, fresh)
 
 

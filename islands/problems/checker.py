@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from evaluators.batches import Batch
-from evaluators.environment import Environment
+from evaluators.environment import Environment, usual_turns
 from evaluators.errors import InputError
 from evaluators.execution import Starter, global_generators_kept
 from evaluators.rng import Stream, keys
@@ -59,7 +59,7 @@ def _examine(given: Environment, checkup: Checkup) -> None:
 
     rehearsal = rehearse(given, episodes=EPISODES, turns=TURNS)
     environment, traces = rehearsal.environment, rehearsal.traces
-    senses, compiled = Senses.of(environment), environment._execution.compiled
+    senses, compiled = Senses.of(environment), environment._islands_execution.compiled
     checkup.compiled = compiled != "nothing"
     if rehearsal.unrepeatable:
         checkup.faults.append(rehearsal.unrepeatable)
@@ -124,7 +124,7 @@ def _play_more(environment: Environment, senses: Senses, compiled: bool) -> int:
     from evaluators.arena import open_arena
 
     count = 2 * min(len(senses.actions), STEADY_ACTIONS)
-    longest = environment.steps * environment.agents
+    longest = usual_turns(environment)
     episodes = np.arange(np.clip((MORE_TURNS if compiled else TURNS) // (count * longest), 1, 1000))
     worlds = keys(1, Stream.SAMPLING, episodes)
     arena = open_arena(environment, senses)

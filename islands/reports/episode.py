@@ -23,7 +23,7 @@ class Luck:
     """The random stream that the agents shared when the run tested them."""
 
     def __init__(self, key: Any) -> None:
-        self.luck = key | np.uint64(1)
+        self._islands_rng_state = key | np.uint64(1)
 
     def random(self) -> float:
         return float(uniform(self))
@@ -52,7 +52,7 @@ def record(world: World, view: View, seed: int, steps: int) -> dict[str, Any]:
     worlds, lucks = common_episodes(seed, Stream.TEST, 1, 1)
     program, luck = view.program(), Luck(lucks[0, 0])
     agents = [Agent(program, luck) for _ in range(world.agents)]
-    world.start(worlds[0])
+    world._islands_start(worlds[0])
     cells = world.grid.reshape(world.height + 2, -1)[1:-1, 1 : world.width + 1]
     shown, score, frames = np.zeros(cells.size, np.uint8), 0.0, []
     turns: dict[int, list[int]] = {}

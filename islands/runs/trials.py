@@ -6,7 +6,7 @@ import numpy as np
 
 from evaluators.batches import Batch, Evaluators, split
 from evaluators.controller import Controller
-from evaluators.environment import Environment
+from evaluators.environment import Environment, usual_turns
 from evaluators.rng import Stream
 from islands.cluster.crew import Crew
 from islands.evolution.scoring import common_episodes
@@ -33,7 +33,7 @@ class Trials:
         """Objectives [individual, episode, objective] of `count` individuals. Overflow gives NaN."""
         evaluators, own = self.evaluators(environment), self.plan.problem.environment
         worlds, luck = common_episodes(self.plan.settings.seed, stream, episodes, count)
-        parts = split(episodes, count * (own.usual_turns or own.steps * own.agents), evaluators)
+        parts = split(episodes, count * usual_turns(own), evaluators)
         scores = evaluators.play_all(Batch(controller, worlds[part], luck[:, part]) for part in parts)
         return np.hstack([np.where(score.faulty[..., None], np.nan, score.objectives) for score in scores])
 

@@ -30,7 +30,7 @@ def simulation(rows, **rules):
 
 def play(world, policy, key=1):
     """Runs the class as plain Python. `policy` gets the worker and the attributes by name."""
-    world.start(key)
+    world._islands_start(key)
     seen, objectives = np.zeros(len(world.measurements)), np.zeros(len(world.objectives))
     while (worker := world.turn()) >= 0:
         world.observe(worker, None, seen)
@@ -182,7 +182,7 @@ def test_known_answers_change_no_score(rules, monkeypatch):
     genomes = trees.random(200, rng)
     genomes["value"] *= rng.choice([-1, 1], genomes["value"].shape)
     batch = Batch(trees.controller(genomes, "testing"), worlds, np.tile(worlds, (200, 1)))
-    assert world.situations
+    assert world._islands_situations
     known = Arena(world).play(batch)
     monkeypatch.setattr(batch.controller, "steady", False)
     asked = Arena(world).play(batch)
@@ -197,9 +197,9 @@ def test_one_situation_has_one_observation(world, attributes, rng):
     world, met = Allocation(replace(world.rules, attributes=attributes), world.rows, world.training), {}
 
     def policy(worker, seen):
-        if world.situations:
-            assert world.situation(worker) < world.situations
-            assert met.setdefault(world.situation(worker), seen) == seen
+        if world._islands_situations:
+            assert world._islands_situation(worker) < world._islands_situations
+            assert met.setdefault(world._islands_situation(worker), seen) == seen
         return rng.randrange(2)
 
     for key in (1, 7):

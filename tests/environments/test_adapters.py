@@ -35,7 +35,7 @@ def episodes():
     """Each one's seed, and what draws its actions."""
     for world, luck in zip(WORLDS, LUCK, strict=True):
         dice = islands.Environment()
-        dice.luck = luck | 1
+        dice._islands_rng_state = luck | 1
         yield int(world) >> 1, dice
 
 
@@ -91,7 +91,7 @@ def test_the_tile_world_through_both_adapters_is_the_tile_world():
     expected = []
     for seed, dice in episodes():
         world, total = built(**keys), 0.0
-        world.start(np.random.default_rng(seed).integers(2**64, dtype=np.uint64))
+        world._islands_start(np.random.default_rng(seed).integers(2**64, dtype=np.uint64))
         while (agent := world.turn()) >= 0:
             world.observe(agent, [0] * 8, ())
             total += world.act(agent, dice.randint(4))

@@ -77,7 +77,7 @@ def test_a_compile_failure_names_the_line_and_is_no_fault():
 
 @pytest.mark.parametrize(
     ("members", "message"),
-    [({"start": (0, 0)}, "`start` is a method"), ({"cuts": {"place": [1, 1]}}, "different, finite numbers")],
+    [({"reset": (0, 0)}, "`reset` is a method"), ({"cuts": {"place": [1, 1]}}, "different, finite numbers")],
 )
 def test_bad_declarations(members, message):
     with pytest.raises(islands.InputError, match=message):

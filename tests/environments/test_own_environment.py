@@ -178,7 +178,7 @@ def test_a_result_that_observe_leaves_alone_stays_as_it_was():
         actions, steps = ("one", "other"), 6
 
         def observe(self, agent, judgments, measurements):
-            judgments[1] = self.steps_taken % 2
+            judgments[1] = self._islands_steps_taken % 2
             if judgments[1]:
                 judgments[0] += 1
 

@@ -51,7 +51,7 @@ def test_trail_files(tmp_path):
 def test_the_plain_tile_world_is_the_built_in_one():
     plain = rehearse(example("tileworld")["TileWorld"](maps.DEFAULT_LAYOUT.split())).environment
     built_in = World(maps.parse_map(maps.DEFAULT_LAYOUT), tiles=30, holes=30, agents=3)
-    assert plain._execution.compiled == "all"
+    assert plain._islands_execution.compiled == "all"
     senses, worlds = Senses.of(plain), keys(3, np.arange(200))
     plays = [open_arena(world, senses).play for world in (plain, built_in)]
     ours, theirs = (

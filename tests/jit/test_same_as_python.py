@@ -25,7 +25,7 @@ class Base(Environment):
     steps = 12
 
     def observe(self, agent, judgments, measurements):
-        judgments[0] = self.steps_taken % 2
+        judgments[0] = self._islands_steps_taken % 2
 
     def act(self, agent, action):
         return action
@@ -43,8 +43,8 @@ def by_hand(make):
     totals = np.zeros(LUCK.shape)
     for at in np.ndindex(LUCK.shape):
         environment, lane = make(), Base()
-        lane.luck = LUCK[at] | 1
-        environment.start(WORLDS[at[1]])
+        lane._islands_rng_state = LUCK[at] | 1
+        environment._islands_start(WORLDS[at[1]])
         while (agent := environment.turn()) >= 0:
             environment.observe(agent, np.zeros(1, int), np.zeros(2))
             totals[at] += environment.act(agent, lane.randint(2))
@@ -143,7 +143,7 @@ class Forgetful(Base):
 class Lazy(Base):
     @cached_property
     def first(self):
-        return self.steps_taken
+        return self._islands_steps_taken
 
     def act(self, agent, action):
         return self.first * action
@@ -163,7 +163,7 @@ class Lazy(Base):
 )
 def test_scores_are_those_of_plain_python(make, compiled, obstacle):
     rehearsal = rehearse(make())
-    assert rehearsal.environment._execution.compiled == compiled, rehearsal.obstacle
+    assert rehearsal.environment._islands_execution.compiled == compiled, rehearsal.obstacle
     assert obstacle in rehearsal.obstacle
     assert bool(rehearsal.notes) == (compiled == "nothing")
     assert np.array_equal(scores(rehearsal.environment), by_hand(make))
@@ -185,7 +185,7 @@ class RarelyFloat(Base):
 def test_a_float_on_a_path_that_the_rehearsal_missed_is_kept():
     environment = rehearse(RarelyFloat()).environment
     environment.rare = True
-    assert environment._execution.compiled == "all"
+    assert environment._islands_execution.compiled == "all"
     assert scores(environment)[0, 0] == pytest.approx(sum((1 - 4.0**-n) / 3 for n in range(1, 13)))
 
 
@@ -209,7 +209,7 @@ class OwnGenerator(Base):
 def test_other_generators_follow_the_episodes_key(make, compiled):
     np.random.seed(3)
     first, second = (rehearse(make()).environment for _ in range(2))
-    assert first._execution.compiled == compiled
+    assert first._islands_execution.compiled == compiled
     assert len(set(scores(first)[0])) == len(WORLDS)
     assert np.array_equal(scores(first)[1:, 2:], scores(second, WORLDS[2:], LUCK[1:, 2:]))
     assert np.random.rand() == np.random.RandomState(3).rand()
@@ -220,7 +220,7 @@ class Misbehaves(Base):
         self.cells, self.result, self.cell, self.agent, self.endless = np.zeros(3), 0, 0, 0, False
 
     def turn(self):
-        return self.agent if self.next_in_order() >= 0 or self.endless else -1
+        return self.agent if self._islands_next_in_order() >= 0 or self.endless else -1
 
     def observe(self, agent, judgments, measurements):
         judgments[0] = self.result
@@ -233,7 +233,7 @@ class Misbehaves(Base):
 @pytest.fixture(scope="module")
 def compiled_misbehaver():
     environment = rehearse(Misbehaves()).environment
-    assert environment._execution.compiled == "all"
+    assert environment._islands_execution.compiled == "all"
     return environment
 
 

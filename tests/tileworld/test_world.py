@@ -147,7 +147,7 @@ def test_shaping_pays_for_pushes_towards_a_hole_but_the_score_does_not():
 
 def test_context_is_the_last_two_actions_and_whether_nothing_changed():
     world = RememberingWorld(maps.parse_map(">#\nTO"))
-    world.start(1)
+    world._islands_start(1)
     seen = []
     for action in (MF, TR, ST, ST):
         judgments = [0] * 11

@@ -53,7 +53,7 @@ print(json.dumps(played))
 
 def play(key, actions):
     world, turns, actions = Probe(), [], iter(actions)
-    world.start(key)
+    world._islands_start(key)
     while (agent := world.turn()) >= 0:
         judgments, measurements = [0, 0], [0, 0]
         world.observe(agent, judgments, measurements)
