@@ -38,9 +38,14 @@ def locate(source: str | Path) -> Path:
     """The file of a preset's name, or of a path."""
     if source in preset_names():
         return PRESETS / f"{source}.yaml"
-    if not Path(source).exists():
+    if not (path := Path(source).expanduser()).exists():
         raise InputError(f"{source} is neither a file nor a preset ({', '.join(preset_names())})")
-    return Path(source)
+    return path
+
+
+def extended(base: Any, folder: Path) -> str | Path:
+    """What `extends: base` means in a file in `folder`."""
+    return base if base in preset_names() else folder / Path(str(base)).expanduser()
 
 
 def read_source(source: Source, seen: tuple[Path, ...] = ()) -> Tree:
@@ -54,13 +59,13 @@ def read_source(source: Source, seen: tuple[Path, ...] = ()) -> Tree:
         content = parse_yaml(read_text(path, MAX_BYTES), str(source))
         if not isinstance(content, dict):
             raise InputError(f"{source} must hold lines of `key: value`")
-        tree, folder, seen = nest(content), path.parent, (*seen, path)
+        tree, folder, seen = nest(content, f"{source}: "), path.parent, (*seen, path)
     base = tree.pop("extends", None)
     tree = anchor_paths(tree, folder)
     anchor_code(tree, folder)
     if base is None:
         return tree
-    return merge(read_source(base if base in preset_names() else folder / str(base), seen), tree)
+    return merge(read_source(extended(base, folder), seen), tree)
 
 
 def parse_changes(pairs: Iterable[str]) -> dict[str, Any]:
@@ -87,11 +92,23 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-# YAML 1.1 reads 1e9 as text, and 010 as eight.
+def _whole(loader: Any, node: Any) -> int | str:
+    try:
+        return int(node.value)
+    except ValueError:
+        return node.value
+
+
+# YAML 1.1 reads 1e9 as text, 010 as eight and 1:30 as ninety. What is no plain number stays text here.
 _Loader.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"[-+]?\d+\.?\d*[eE][-+]?\d+$"), "-+0123456789"
 )
-_Loader.add_constructor("tag:yaml.org,2002:int", lambda loader, node: int(node.value))
+_Loader.add_constructor("tag:yaml.org,2002:int", _whole)
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda loader, node: node.value)
+_Loader.add_constructor(
+    "tag:yaml.org,2002:float",
+    lambda loader, node: node.value if ":" in node.value else loader.construct_yaml_float(node),
+)
 
 
 def parse_yaml(text: str, where: str) -> Any:
@@ -118,17 +135,29 @@ def parse_yaml(text: str, where: str) -> Any:
     return content
 
 
-def nest(flat: Mapping[Any, Any]) -> Tree:
-    """Turn keys such as `islands.count` into nested ones."""
+def nest(flat: Mapping[Any, Any], where: str = "", prefix: str = "") -> Tree:
+    """Turn keys such as `islands.count` into nested ones. A key that is spelt both ways is refused."""
     tree: Tree = {}
     for key, value in flat.items():
         # A user's own arguments and column names are not ours to take apart.
         if isinstance(value, Mapping) and str(key).rpartition(".")[2] not in ("arguments", "columns"):
-            value = nest(value)
+            value = nest(value, where, f"{prefix}{key}.")
         for part in reversed(str(key).split(".", MAX_DEPTH)):
             value = {part: value}
+        if twice := _overlap(tree, value):
+            raise InputError(f"{where}`{prefix}{twice}` is given twice")
         _merge_into(tree, value)
     return tree
+
+
+def _overlap(one: Tree, other: Tree) -> str | None:
+    """A key to which both give a value."""
+    for key in one.keys() & other.keys():
+        if not (isinstance(one[key], dict) and isinstance(other[key], dict)):
+            return str(key)
+        if inner := _overlap(one[key], other[key]):
+            return f"{key}.{inner}"
+    return None
 
 
 def leaves(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

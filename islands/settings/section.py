@@ -1,5 +1,6 @@
 """What all groups of settings share."""
 
+import re
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -17,7 +18,17 @@ class Section(BaseModel):
     def _no_flags_as_numbers(cls, given: Any) -> Any:
         """YAML reads `yes` as true, which would pass for the number 1."""
         for key, value in given.items() if isinstance(given, dict) else ():
-            field = cls.model_fields.get(key)
-            if field and isinstance(value, bool) and "bool" not in str(field.annotation):
-                raise ValueError(f"`{key}` cannot be {str(value).lower()}")
+            kind = str(cls.model_fields[key].annotation) if key in cls.model_fields else "Any"
+            is_section = isinstance(value, dict) and "dict[" not in kind  # which checks itself
+            if not (is_section or re.search("bool|Any|JsonValue", kind)):
+                for flag in _flags(value):
+                    raise ValueError(f"`{key}` cannot be {str(flag).lower()}; a name like that needs quotes")
         return given
+
+
+def _flags(value: Any) -> list[bool]:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        return [flag for item in value for flag in _flags(item)]
+    return [value] if isinstance(value, bool) else []

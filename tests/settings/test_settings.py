@@ -51,6 +51,17 @@ def test_help_imports_nothing_heavy(tmp_path):
     ("text", "message"),
     [
         ("generations: 5\ngenerations: 6", "line 2: `generations` is given twice"),
+        ("islands.count: 3\nislands: {count: 5}", "mine.yaml: `islands.count` is given twice"),
+        ("rules: {tuning: {size: 3}, tuning.size: 4}", "`rules.tuning.size` is given twice"),
+        ("stop.seconds: 3\nstop: null", "`stop` is given twice"),
+        ("islands.overrides: {1: {population: 9, islands: {population: 8}}}", "given twice"),
+        ("rules.c: [yes, no]", "`c` cannot be true"),
+        ("migration: {topology: edges, edges: [[0, on]]}", "`edges` cannot be true"),
+        ("problem: {name: allocation, workers: {J48: yes}}", "`workers` cannot be true"),
+        ("stop: {seconds: 1:30}", "stop.seconds = 1:30: input should be a valid number"),
+        ("stop: {seconds: 1:30.5}", "stop.seconds = 1:30.5: input should be a valid number"),
+        ("seed: 0x1F", "seed = 0x1F"),
+        ("seed: 2020-13-45", "seed = 2020-13-45"),
         ("generations: yes", "`generations` cannot be true"),
         ("generations: 2.5", "generations = 2.5"),
         ("gnp: {alpha: .nan}", "gnp.alpha"),
@@ -92,6 +103,13 @@ def test_changes_go_over_the_file_and_the_file_over_what_it_extends(tmp_path):
     settings = load_settings(tmp_path / "mine.yaml", parse_changes(["generations=9", "stop.agent_steps=1e9"]))
     assert (settings.generations, settings.gnp.alpha, settings.islands.population) == (9, 0.001, 300)
     assert (settings.problem.map, settings.stop.agent_steps) == (str(tmp_path.resolve() / "m.txt"), 10**9)
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "a.yaml").write_text("generations: 7")
+    (tmp_path / "b.yaml").write_text("extends: ~/a.yaml")
+    assert load_settings("~/b.yaml").generations == load_settings({"extends": "~/a.yaml"}).generations == 7
 
 
 def test_an_island_overrides_only_its_own_settings():
