@@ -74,7 +74,7 @@ class Arena:
         answers = np.empty((rows, self._situations), np.uint16) if repeats else None
         ways = cuts, *self._guards, self._lagging, answers
         packed, began = self._pack(controller), time.thread_time()
-        self._run(keys, packed, lanes, *ways, episodes, results, rows, columns)
+        self._run(keys, packed, lanes, *ways, tuple(controller.payment), episodes, results, rows, columns)
         seconds = time.thread_time() - began
         objectives, turns, faulty = (results[name].copy() for name in ("objectives", "turns", "faulty"))
         return Scores(objectives, turns, faulty, controller.result(), seconds)

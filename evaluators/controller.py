@@ -1,6 +1,6 @@
 """The one controller protocol, and the controllers that serve as controls."""
 
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from evaluators.primitives import lowest_bit, u64
 from evaluators.rng import below
@@ -15,6 +15,14 @@ def next_lane(lanes: Any) -> tuple[Any, Any]:
     return lowest_bit(lanes), lanes & lanes - u64(1)
 
 
+class Reward(NamedTuple):
+    """A learner is paid `step` times each reward, and at the end `final` times one objective."""
+
+    step: float = 1.0
+    final: float = 0.0
+    objective: int = 0
+
+
 class Controller:
     """A batch of individuals that choose actions. It never sees the environment, only lanes.
 
@@ -24,7 +32,7 @@ class Controller:
         agent           whose turn it is
         judgments       the results, then a 0 for each action
         measurements
-        reward[agent]   what the agent's last action earned
+        reward[agent]   what the agent's last action earned, as `payment` counts it: more is better
         terminal        for `end`: the episode ended itself, rather than running out of steps
         faulty          set it on overflow or NaN, and the individual ranks last
         action          set by `decide`
@@ -44,6 +52,11 @@ class Controller:
     reads_judgments: bool = True
     #: Numbers to compile in. Each new value compiles again.
     constants: tuple[str, ...] = ()
+    payment: Reward = Reward()
+
+    def paid(self, payment: Reward) -> Self:
+        self.payment = payment
+        return self
 
     def memory(self, senses: Senses) -> Fields:
         """The numpy fields that this controller adds to a lane."""

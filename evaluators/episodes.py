@@ -30,6 +30,7 @@ def play_episodes(
     trusted: Any,
     lagging: Any,
     answers: Any,
+    payment: Any,
     episodes: Any,
     results: Any,
     rows: int,
@@ -43,7 +44,7 @@ def play_episodes(
         lagging   given where the environment has `catch_up`
         answers   [row, situation]: the action that a steady individual took there, plus 1
     """
-    controller = member(controllers, 0)
+    controller, (step, final, objective) = member(controllers, 0), payment
     for top in range(0, episodes.shape[0], rows):
         if answers is not None:
             answers[:] = 0
@@ -60,15 +61,17 @@ def play_episodes(
                     lane.row = individual - top
                 controller.begin(lane)
             live = u64(-1) >> u64(MAX_LANES - count)
-            _play(environments, controller, lanes, live, cuts, limits, trusted, lagging, answers)
+            _play(environments, controller, lanes, live, cuts, limits, trusted, lagging, answers, step)
             for number in range(count):
                 environment, lane = member(environments, number), lanes[number]
-                lane.terminal = environment.done
-                controller.end(lane)
                 result = results[top + number // width, left + number % width]
                 result["objectives"][0], result["turns"] = lane.total, lane.turns
-                result["faulty"] = lane.faulty
+                lane.terminal = environment.done or final != 0
                 environment.outcome(result["objectives"])
+                for agent in range(len(lane.reward) if final else 0):
+                    lane.reward[agent] += final * result["objectives"][objective]
+                controller.end(lane)
+                result["faulty"] = lane.faulty
 
 
 def _play(
@@ -81,6 +84,7 @@ def _play(
     trusted: Any,
     lagging: Any,
     answers: Any,
+    step: float,
 ) -> None:
     turns = 0
     while live:
@@ -117,7 +121,7 @@ def _play(
                 reward = float(environment.act(agent, lane.action))
             if limits is not None:  # unsigned numbers are faster, but `-action` would surprise its author
                 reward = np.float64(environment.act(np.int64(agent), np.int64(lane.action)))
-            lane.reward[agent] = reward
+            lane.reward[agent] = step * reward
             lane.total += reward
             if lagging is not None:
                 behind |= u64(bool(environment.is_behind())) << number

@@ -69,4 +69,14 @@ class State:
             {at: [Parcel(*p) for p in parcels] for at, parcels in own} for own in data["intakes"]
         ]
         state.mailboxes = [[Parcel(*parcel) for parcel in box] for box in data["mailboxes"]]
+        state.history = list(map(_with_all_columns, state.history))
         return state
+
+
+def _with_all_columns(stored: np.ndarray) -> np.ndarray:
+    """A history that was stored without `violation` has NaN there."""
+    history = np.zeros(len(stored), records.HISTORY)
+    history["violation"] = np.nan
+    for name in stored.dtype.names or ():
+        history[name] = stored[name]
+    return history

@@ -35,7 +35,8 @@ class StopRule:
             # An island that pursues another objective cannot reach this one's target.
             same = [self._plan.recipes[island].goal.names[0] == goal.names[0] for island in history["island"]]
             sign = goal.sign(goal.names[0])
-            self._on_target |= bool((sign * history["best"][same] <= sign * stop.target).any())
+            reaches = (sign * history["best"] <= sign * stop.target) & ~(history["violation"] > 0)
+            self._on_target |= bool(reaches[same].any())
         if self.reason or not min(reached):
             return
         if stop.seconds is not None and self._state.seconds >= stop.seconds:

@@ -1,10 +1,11 @@
 """Which islands send migrants to which."""
 
 import math
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from evaluators.errors import InputError
-from islands.settings.model import MigrationSettings
+from islands.evolution.recipe import Recipe
+from islands.settings.model import MigrationSettings, Settings
 
 Edges = Iterable[tuple[int, int]]
 
@@ -48,3 +49,24 @@ def destinations(migration: MigrationSettings, kinds: Sequence[Hashable]) -> lis
         for source, target in SHAPES[migration.topology](len(group)):
             targets[group[source]].add(group[target])
     return [sorted(own - {island}) if migration.mode != "none" else [] for island, own in enumerate(targets)]
+
+
+def idle_migration(settings: Settings, recipes: Sequence[Recipe], targets: list[list[int]]) -> Iterator[str]:
+    """Notes on islands whose migrants can never arrive, though the settings ask for migration."""
+    migration, alone, late = settings.migration, [], []
+    if migration.mode == "none" or len(recipes) == 1:
+        return
+    lag = migration.lag if migration.mode == "lagged" else 1
+    for island, recipe in enumerate(recipes):
+        own = recipe.settings.migration
+        if own.count and not targets[island] and migration.topology in SHAPES:
+            alone.append(island)
+        elif own.count and targets[island] and own.interval + lag > settings.generations:
+            late.append(island)
+    for islands, why in (
+        (alone, "no other island has programs of the same representation, limits and operators"),
+        (late, f"after migration.interval, none would arrive within {settings.generations:,} generations"),
+    ):
+        if islands:
+            listed = ", ".join(map(str, islands[:8])) + ", ..." * (len(islands) > 8)
+            yield f"No migrant can move from island{'s' * (len(islands) > 1)} {listed}: {why}."

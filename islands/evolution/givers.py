@@ -50,9 +50,11 @@ class Givers:
             return
         genomes, sources, *episodes = zip(*waiting, strict=True)
         givers, about, (worlds, luck) = join(genomes), join(sources), map(np.concatenate, episodes)
-        tracer = self._recipe.representation.tracer
+        tracer, payment = self._recipe.representation.tracer, self._recipe.payment
         parts = split(len(givers), about["turns"].mean(), self._evaluators)
-        batches = (Batch(tracer(givers[part], about[part]), worlds[part], luck[part]) for part in parts)
+        batches = (
+            Batch(tracer(givers[part], about[part]).paid(payment), worlds[part], luck[part]) for part in parts
+        )
         self._tables += [scores.result for scores in self._evaluators.play_all(batches)]
         if not self._merged and sum(table.nbytes for table in self._tables) > WORTH_MERGING:
             self._merged = RuleTable(self._tables[0]["key"].shape[1])

@@ -116,6 +116,7 @@ class Island:
         self._history.append(
             (
                 *(self.number, self.generation, scores[0], scores.mean(), scores[-1]),
+                members.violation[order[0]],
                 *(0, (genes[1:] != genes[:-1]).mean()),
                 *(
                     np.isinf(played.members.violation).sum(),

@@ -49,6 +49,11 @@ class Goal:
                 known = ", ".join([*self.directions, SIZE])
                 raise InputError(f"objectives: {name!r} is not one of this problem's ({known})")
 
+    @property
+    def pursued(self) -> str:
+        """The first of the environment's own objectives among `names`."""
+        return next(name for name in (*self.names, *self.directions) if name in self.directions)
+
     def sign(self, name: str) -> float:
         """Times this, a value is a cost, and a cost a value."""
         return -1.0 if self.directions.get(name) == "max" else 1.0

@@ -7,13 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from evaluators.controller import Controller, Reward
 from evaluators.environment import Environment, usual_turns
 from evaluators.errors import RunError
+from evaluators.rewards import reward_for
 from evaluators.senses import Senses
 from evaluators.twins import Twins
 from islands.evolution.members import Goal, Members, by_first_objective
 from islands.evolution.nsga2 import by_front_and_crowding
-from islands.evolution.representation import Representation, representation_of
+from islands.evolution.representation import Mode, Representation, representation_of
 from islands.evolution.selection import Picker, picker
 from islands.settings.model import Settings
 from islands.settings.objects import Objects, resolve
@@ -26,6 +28,7 @@ class Recipe:
     settings: Settings
     representation: Representation
     goal: Goal
+    payment: Reward
     order: Callable[[Members], np.ndarray]
     kept: int  # how many of the best go on unchanged
     children: int
@@ -49,7 +52,8 @@ class Recipe:
         return cls(
             settings=settings,
             representation=representation,
-            goal=goal_of(settings, environment),
+            goal=(goal := goal_of(settings, environment)),
+            payment=reward_for(environment, goal.pursued),
             order=by_front_and_crowding if nsga2 else by_first_objective,
             kept=population if nsga2 else selection.elites,
             children=population if nsga2 else population - selection.elites,
@@ -60,6 +64,9 @@ class Recipe:
             turns=turns,
             twins=_twins(settings, environment, senses, turns),
         )
+
+    def controller(self, genomes: np.ndarray, mode: Mode) -> Controller:
+        return self.representation.controller(genomes, mode).paid(self.payment)
 
     @property
     def kind(self) -> tuple[Any, ...]:

@@ -14,6 +14,7 @@ HISTORY = np.dtype(
         ("best", np.float64),
         ("mean", np.float64),
         ("worst", np.float64),
+        ("violation", np.float64),  # the best individual's; it is feasible unless this is above 0
         ("best_size", np.int32),
         ("diversity", np.float64),  # the share of genes in which two individuals differ
         ("faulty", np.int32),  # individuals that overflowed or gave NaN

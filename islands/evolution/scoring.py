@@ -60,11 +60,11 @@ def play(
     representation, playing, lucks = recipe.representation, genomes, luck
     firsts = stand_in = np.arange(len(genomes))
     if recipe.twins:
-        like = recipe.twins.find(representation.controller(genomes, mode), len(genomes))
+        like = recipe.twins.find(recipe.controller(genomes, mode), len(genomes))
         firsts, stand_in = np.unique(like, return_inverse=True)
         playing, lucks = take(genomes, firsts), luck[firsts]
     parts = split(len(playing), recipe.turns * len(worlds), evaluators)
-    batches = (Batch(representation.controller(playing[part], mode), worlds, lucks[part]) for part in parts)
+    batches = (Batch(recipe.controller(playing[part], mode), worlds, lucks[part]) for part in parts)
     scores = evaluators.play_all(batches)
     learned = genomes
     if scores[0].result is not None:

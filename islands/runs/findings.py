@@ -70,13 +70,10 @@ def _finalists(state: State, trials: Trials) -> list[Champion]:
     finalists = []
     for group in entrants.values():  # islands with the same settings share one batch
         islands = [island for island, genomes in group for _ in genomes]
-        genomes, representation = (
-            join([genomes for _, genomes in group]),
-            plan.recipes[islands[0]].representation,
-        )
-        means = trials.validate(representation.controller(genomes, "testing"), len(genomes))
+        genomes, recipe = join([genomes for _, genomes in group]), plan.recipes[islands[0]]
+        means = trials.validate(recipe.controller(genomes, "testing"), len(genomes))
         for at, (row, size) in enumerate(
-            zip(means.tolist(), representation.sizes(genomes).tolist(), strict=True)
+            zip(means.tolist(), recipe.representation.sizes(genomes).tolist(), strict=True)
         ):
             scores = {SIZE: size} | dict(zip(trials.names, row, strict=True))
             finalists.append(Champion(islands[at], genomes[at : at + 1], scores))
@@ -99,7 +96,7 @@ def players(findings: Findings, trials: Trials) -> dict[str, Callable[[], Player
 
 
 def _member(plan: Plan, member: Champion, mode: Mode = "testing") -> Player:
-    return Player(plan.recipes[member.island].representation.controller(member.genomes, mode))
+    return Player(plan.recipes[member.island].controller(member.genomes, mode))
 
 
 def _sampler(plan: Plan, book: Rulebook) -> Player:

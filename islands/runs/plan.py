@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+from evaluators.controller import Reward
 from evaluators.errors import InputError
 from evaluators.senses import Senses
-from islands.cluster.topology import destinations
-from islands.evolution.members import SIZE, Goal
-from islands.evolution.recipe import Recipe, goal_of
+from islands.cluster.topology import destinations, idle_migration
+from islands.evolution.members import Goal
+from islands.evolution.recipe import Recipe
 from islands.problems.problem import Problem
 from islands.settings.code import code_digests
 from islands.settings.load import for_island
@@ -23,6 +24,7 @@ class Plan:
     problem: Problem
     senses: Senses
     goal: Goal
+    payment: Reward
     recipes: list[Recipe]  # by island
     destinations: list[list[int]]
     code: dict[str, str]  # a digest of each of the user's modules
@@ -30,9 +32,7 @@ class Plan:
     @property
     def score(self) -> str:
         """The objective by which the champion is picked and controllers are reported. It is never shaped."""
-        own = self.goal.directions
-        first = next(name for name in (*self.goal.names, *own) if name != SIZE or name in own)
-        return self.problem.unshaped.get(first, first)
+        return self.problem.unshaped.get(self.goal.pursued, self.goal.pursued)
 
 
 def make_plan(settings: Settings, objects: Objects | None = None, senses: Senses | None = None) -> Plan:
@@ -48,8 +48,10 @@ def make_plan(settings: Settings, objects: Objects | None = None, senses: Senses
     for recipe in {id(recipe): recipe for recipe in recipes}.values():
         _check_size(recipe)
     targets = destinations(settings.migration, [recipe.kind for recipe in recipes])
-    goal = goal_of(settings, problem.environment)
-    return Plan(settings, problem, senses, goal, recipes, targets, code_digests(settings))
+    problem.notes += idle_migration(settings, recipes, targets)
+    return Plan(
+        settings, problem, senses, shared.goal, shared.payment, recipes, targets, code_digests(settings)
+    )
 
 
 def _refit(stored: Senses, now: Senses) -> Senses:

@@ -72,7 +72,7 @@ def digest(state: State, findings: Findings) -> str:
     """A hash of what evolved, without timings or the seed."""
     history = state.whole_history()
     champions = [one.genomes for one in (findings.champion, *findings.front) if one]
-    timeless = [history[name] for name in records.HISTORY.names or () if name != "seconds"]
+    timeless = [history[name] for name in records.HISTORY.names or () if name not in ("seconds", "violation")]
     books = [(book.antecedents, book.strengths) for book in findings.books.values()]
     total = hashlib.sha256()
     for array in _arrays([state.snapshots, findings.pool, books, champions, timeless]):

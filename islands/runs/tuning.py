@@ -21,7 +21,7 @@ def tune(coordinator: Coordinator) -> dict[str, Rulebook] | None:
         return {"rules-tuned": Rulebook(chosen, Contexts(len(senses.actions), 0), shares[None])}
     if settings.source == "random":
         chosen = antecedents.at_random(senses, settings.antecedents, generator(seed, Stream.TUNING))
-    course = Course(seed, **settings.model_dump(include=set(Course._fields)))
+    course = Course(seed, payment=plan.payment, **settings.model_dump(include=set(Course._fields)))
     tuner = (
         Tuner(course, senses, state.tuning)
         if state.tuning

@@ -99,16 +99,17 @@ def _whole(loader: Any, node: Any) -> int | str:
         return node.value
 
 
+def _real(loader: Any, node: Any) -> float | str:
+    return node.value if ":" in node.value else loader.construct_yaml_float(node)
+
+
 # YAML 1.1 reads 1e9 as text, 010 as eight and 1:30 as ninety. What is no plain number stays text here.
 _Loader.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"[-+]?\d+\.?\d*[eE][-+]?\d+$"), "-+0123456789"
 )
 _Loader.add_constructor("tag:yaml.org,2002:int", _whole)
 _Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda loader, node: node.value)
-_Loader.add_constructor(
-    "tag:yaml.org,2002:float",
-    lambda loader, node: node.value if ":" in node.value else loader.construct_yaml_float(node),
-)
+_Loader.add_constructor("tag:yaml.org,2002:float", _real)
 
 
 def parse_yaml(text: str, where: str) -> Any:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evaluators.batches import Batch, Evaluators
+from evaluators.controller import Reward
 from evaluators.rng import Stream, keys
 from evaluators.senses import Senses
 from rules.tuning.controller import Learner
@@ -29,6 +30,7 @@ class Course(NamedTuple):
     discount: float
     size: int | None  # to prune down to
     pruning_rounds: int
+    payment: Reward = Reward()
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,7 @@ class Tuner:
         worlds = keys(course.seed, Stream.TUNING, now["round"], np.arange(course.episodes))
         parts = np.array_split(worlds, min(BATCHES, len(worlds)))
         scores = evaluators.play_all(
-            Batch(learner, part, keys(part, Stream.CONTROLLER)[None]) for part in parts
+            Batch(learner.paid(course.payment), part, keys(part, Stream.CONTROLLER)[None]) for part in parts
         )
         gradient = book.contexts.gather(reduce(np.add, (score.result[0] for score in scores)))
         now["round"] += 1

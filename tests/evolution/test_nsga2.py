@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import moocore
 import numpy as np
 from hypothesis import given, settings
@@ -6,9 +8,14 @@ from hypothesis.extra.numpy import arrays
 from pymoo.operators.survival.rank_and_crowding.metrics import calc_crowding_distance
 from pymoo.util.nds.non_dominated_sorting import NonDominatedSorting
 
-from islands.evolution.members import Members
+from evaluators.batches import Scores
+from evaluators.controller import Controller
+from islands.evolution.island import Island
+from islands.evolution.members import Goal, Members
 from islands.evolution.nsga2 import best_front, by_front_and_crowding, crowding, fronts
-from islands.evolution.selection import tournament
+from islands.evolution.records import Snapshot
+from islands.runs.plan import make_plan
+from islands.settings.load import load_settings
 
 quick = settings(derandomize=True, deadline=None, max_examples=150)
 # Few values, so that ties, clones and flat objectives are common.
@@ -53,11 +60,6 @@ def test_a_thinned_front_keeps_its_ends_and_drops_the_crowded():
     assert list(best_front(members(np.c_[line, 1 - line]), 2)) == [0, 5]
 
 
-def zdt1(x):
-    g = 1 + 9 * x[:, 1:].mean(axis=1)
-    return Members(x, np.c_[x[:, 0], g * (1 - np.sqrt(x[:, 0] / g))], np.zeros(len(x)))
-
-
 def varied(parents, rng):
     """Simulated binary crossover and polynomial mutation."""
     mothers, fathers = np.split(parents, 2)
@@ -70,15 +72,48 @@ def varied(parents, rng):
     return (children + step * (rng.random(u.shape) < 1 / 30)).clip(0, 1)
 
 
-def zdt1_hypervolume(seed):
-    rng = np.random.default_rng(seed)
-    x = rng.random((100, 30))
-    x = x[by_front_and_crowding(zdt1(x))]
-    for _ in range(249):
-        both = np.vstack([varied(x[tournament(2, x, 100, rng)], rng), x])
-        x = both[by_front_and_crowding(zdt1(both))[:100]]
-    return moocore.hypervolume(zdt1(x).costs, ref=[1, 1])
+class Vectors:
+    """Thirty numbers from 0 to 1, as an island's genomes."""
+
+    dtype, gives_rules = np.dtype([("x", float, (30,))]), False
+
+    def random(self, count, rng):
+        return rng.random((count, 30)).view(self.dtype).ravel()
+
+    def breed(self, parents, rng):
+        return varied(parents["x"], rng).view(self.dtype).ravel()
+
+    def sizes(self, genomes):
+        return np.full(len(genomes), 30)
+
+    def genes(self, genomes):
+        return genomes["x"]
+
+    def controller(self, genomes, mode):
+        controller = Controller()
+        controller.x = genomes["x"]
+        return controller
 
 
-def test_zdt1_in_25000_evaluations():
-    assert zdt1_hypervolume(0) > 0.65
+class Zdt1:
+    """Stands where evaluators do (Zitzler, Deb and Thiele, 2000)."""
+
+    count = 1
+
+    def play_all(self, batches):
+        return [self.play(batch.controller.x) for batch in batches]
+
+    def play(self, x):
+        g, ones = 1 + 9 * x[:, 1:].mean(axis=1), np.ones((len(x), 1), int)
+        return Scores(np.c_[x[:, 0], g * (1 - np.sqrt(x[:, 0] / g))][:, None], ones, ones == 0, None, 0.0)
+
+
+def test_an_island_solves_zdt1_in_250_generations():
+    changes = {"selection": {"method": "nsga2", "tournament": 2}, "training.episodes": 1}
+    goal = Goal(("f1", "f2"), {"f1": "min", "f2": "min"}, None)
+    recipe = replace(make_plan(load_settings(changes)).recipes[0], representation=Vectors(), goal=goal)
+    island = Island(replace(recipe, breed=Vectors().breed), 0, Zdt1(), Snapshot())
+    island.advance(250, {}, False)
+    # The true front has 2/3.
+    assert 0.655 < moocore.hypervolume(island.members.costs, ref=[1, 1]) < 2 / 3
+    assert 0.655 < moocore.hypervolume(island.archive.costs, ref=[1, 1]) < 2 / 3
