@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import config, njit, typeof, types
+from numba import config, typeof, types
 from numba.core.errors import NumbaError
 
 from evaluators.jit import lowering
 from evaluators.jit.blueprint import OPTIONS, Blueprint
+from evaluators.jit.cache import compile_cached
 
 __all__ = ["Blueprint", "NumbaError", "Packed", "applied", "bind", "kind_of", "pack", "run", "wider"]
 
@@ -158,7 +159,7 @@ def _compile(kernel: Callable[..., Any], args: tuple[Any, ...]) -> Callable[...,
     digest = hashlib.sha256(repr((own.digest, signature, config.BOUNDSCHECK)).encode() + _OWN_SOURCE)
     function = type(own.function)(own.function.__code__, copy(own.function.__globals__))
     function.__qualname__ = f"{kernel.__name__}_{digest.hexdigest()[:20]}"  # names the cache file
-    return njit(cache=True, nogil=True, **OPTIONS)(function).compile(signature)
+    return compile_cached(function, signature, nogil=True, **OPTIONS)
 
 
 @cache

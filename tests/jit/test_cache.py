@@ -54,3 +54,44 @@ def test_no_process_runs_stale_or_anothers_code(tmp_path):
     assert values(start("two")) == [62]
     write(two=THING.format(3))
     assert values(start("two")) == [63]
+
+
+DAMAGE = """
+import numba, pathlib, random
+from evaluators.jit.cache import compile_cached
+
+def triple(x):
+    return 3 * x
+
+def works():
+    return compile_cached(triple, (numba.int64,))(14) == 42
+
+def zeroed(content, start, count):
+    return content[:start] + bytes(count) + content[start + count :]
+
+assert works()
+[file] = pathlib.Path("cache").rglob("*.nb?")
+whole, rng = file.read_bytes(), random.Random(0)
+middles = [zeroed(whole, rng.randrange(len(whole) - 512), 512) for _ in range(5)]
+for damaged in (b"", whole[:10], whole[: len(whole) // 2], whole[:-1], bytes(len(whole)), *middles):
+    file.write_bytes(damaged)
+    assert works()
+    assert file.read_bytes() != damaged
+    mended = file.stat().st_ino
+    assert works() and file.stat().st_ino == mended
+
+file.unlink()
+file.mkdir()  # it can be neither read nor replaced
+assert works()
+for folder in ("__pycache__", "blocked"):  # a file in a folder's place stops root too
+    pathlib.Path(folder).touch()
+numba.config.CACHE_DIR = "blocked/cache"
+assert works()
+"""
+
+
+def test_a_damaged_or_unwritable_cache_only_costs_a_compilation(tmp_path):
+    (tmp_path / "damage.py").write_text(DAMAGE)
+    blocked = str(tmp_path / "blocked")
+    variables = os.environ | {"NUMBA_CACHE_DIR": "cache", "HOME": blocked, "XDG_CACHE_HOME": blocked}
+    subprocess.run([sys.executable, "-B", "damage.py"], cwd=tmp_path, env=variables, check=True)
