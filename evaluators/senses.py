@@ -1,5 +1,6 @@
 """What controllers see of an environment: its judgments, measurements and actions, by name."""
 
+from collections.abc import Collection, Set
 from dataclasses import dataclass
 from functools import cached_property
 from math import isfinite
@@ -28,6 +29,8 @@ class Senses:
     actions: list[str]
     default_action: int
     agents: int
+    #: For Gymnasium and PettingZoo: what a `Translation` takes.
+    spaces: dict[str, Any] | None = None
 
     @cached_property
     def judgments(self) -> list[tuple[str, list[str]]]:
@@ -46,14 +49,15 @@ class Senses:
         _check(environment)
         names = list(environment.measurements)
         return cls(
-            own={name: list(map(str, results)) for name, results in environment.judgments.items()},
-            measurements=names,
+            own={str(name): list(map(str, results)) for name, results in environment.judgments.items()},
+            measurements=list(map(str, names)),
             cuts=[
                 (at, float(cut)) for at, name in enumerate(names) for cut in environment.cuts.get(name, ())
             ],
-            actions=list(environment.actions),
+            actions=list(map(str, environment.actions)),
             default_action=int(environment.default_action),
             agents=int(environment.agents),
+            spaces=getattr(environment, "_islands_spaces", None),
         )
 
 
@@ -76,30 +80,60 @@ def _check(environment: Any) -> None:
     for name in ("agents", "default_action"):
         require(isinstance(getattr(environment, name), Integral), f"`{name}` must be a whole number")
     require(environment.agents <= MAX_AGENTS, f"it has more than {MAX_AGENTS:,} agents")
-    judgments, actions, objectives = environment.judgments, environment.actions, environment.objectives
-    require(hasattr(judgments, "items"), "`judgments` must map each name to the names of its results")
-    require(hasattr(objectives, "items") and objectives, '`objectives` must map names to "max" or "min"')
-    for name in ("actions", "measurements", "constants"):
-        require(not isinstance(getattr(environment, name), str | int), f"`{name}` must be a list of names")
-    require(2 <= len(actions) <= MAX_ACTIONS, f"`actions` must name 2 to {MAX_ACTIONS} actions")
-    require(judgments or environment.measurements, "it needs `judgments` or `measurements`")
-    require(len(judgments) <= MAX_JUDGMENTS, f"it has more than {MAX_JUDGMENTS} judgments")
-    for name, results in judgments.items():
-        listed = not isinstance(results, str | int) and 2 <= len(results) <= MAX_RESULTS
-        require(listed, f"the judgment {name!r} must list 2 to {MAX_RESULTS} results")
-    for name in environment.cuts:
-        require(name in environment.measurements, f"`cuts` names {name!r}, which is not a measurement")
-        cuts = environment.cuts[name]
-        listed = hasattr(cuts, "__len__") and all(isinstance(cut, Real) and isfinite(cut) for cut in cuts)
-        require(
-            listed and len(set(cuts)) == len(cuts), f"`cuts` must list different, finite numbers for {name!r}"
-        )
+    for name, values in (
+        ("judgments", "the names of its results"),
+        ("cuts", "a list of numbers"),
+        ("objectives", '"max" or "min"'),
+    ):
+        require(hasattr(getattr(environment, name), "items"), f"`{name}` must map each name to {values}")
     for name in ("actions", "measurements"):
-        names = list(getattr(environment, name))
-        texts = all(isinstance(one, str) for one in names)
-        require(texts and len(set(names)) == len(names), f"`{name}` must be different names, as text")
-    require(all(isinstance(name, str) for name in judgments), "each judgment's name must be text")
+        require(_is_list(getattr(environment, name)), f"`{name}` must be a list of names")
+    constants = environment.constants
+    require(
+        (_is_list(constants) or isinstance(constants, Set))
+        and all(isinstance(one, str) for one in constants),
+        "`constants` must be a list of names",
+    )
+    judgments, actions, objectives = environment.judgments, environment.actions, environment.objectives
+    measurements, cuts = list(environment.measurements), environment.cuts
+    require(2 <= len(actions) <= MAX_ACTIONS, f"`actions` must name 2 to {MAX_ACTIONS} actions")
+    require(judgments or measurements, "it needs `judgments` or `measurements`")
+    require(len(judgments) <= MAX_JUDGMENTS, f"it has more than {MAX_JUDGMENTS} judgments")
+    for name in ("actions", "measurements", "judgments"):
+        names = list(map(str, getattr(environment, name)))
+        require(len(set(names)) == len(names), f"`{name}` must be different names")
+    for name, results in judgments.items():
+        listed = _is_list(results) and 2 <= len(results) <= MAX_RESULTS
+        require(listed, f"`judgments`: {name!r} must list 2 to {MAX_RESULTS} results")
+    for name, values in cuts.items():
+        require(name in measurements, f"`cuts` names {name!r}, which is not a measurement")
+        listed = _is_list(values) or isinstance(values, Set)
+        finite = listed and all(isinstance(value, Real) and isfinite(value) for value in values)
+        require(
+            finite and len(set(values)) == len(values),
+            f"`cuts` must list different, finite numbers for {name!r}",
+        )
+    require(
+        judgments or len(cuts) < len(measurements) or any(map(len, cuts.values())),
+        f"`cuts` lists no number for {', '.join(map(repr, cuts))}, which leaves nothing to judge; "
+        "list some, or leave the name out to have them chosen",
+    )
     require(environment.default_action in range(len(actions)), "`default_action` must be an action's number")
     require(environment.agents >= 1, "`agents` must be 1 or more")
-    require(set(objectives.values()) <= {"max", "min"}, 'each of `objectives` must be "max" or "min"')
-    require(environment.constraint in (None, *objectives), "`constraint` must be one of `objectives`")
+    require(
+        objectives and all(isinstance(name, str) for name in objectives), "`objectives` needs names, as text"
+    )
+    require(
+        all(isinstance(way, str) and way in ("max", "min") for way in objectives.values()),
+        'each of `objectives` must be "max" or "min"',
+    )
+    require(
+        isinstance(environment.constraint, str | None) and environment.constraint in (None, *objectives),
+        "`constraint` must be one of `objectives`",
+    )
+
+
+def _is_list(value: Any) -> bool:
+    """Has it a length and an order? A set's order differs from one process to the next."""
+    sized = isinstance(value, Collection) and getattr(value, "ndim", 1) > 0
+    return sized and not isinstance(value, str | bytes | set | frozenset)

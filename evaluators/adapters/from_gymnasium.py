@@ -13,38 +13,51 @@ from evaluators.adapters.adapter import Adapter
 class FromGymnasium(Adapter):
     """Subclass it and define `make`, which returns a new Gymnasium environment with discrete actions."""
 
-    def __init__(self, steps: int | None = None) -> None:
-        layer = sample = self.make()
-        self.take_spaces(sample.observation_space, sample.action_space)
-        limits = [self.steps] if type(self).steps != Adapter.steps else []
+    def _islands_examine(self, sample: Any) -> tuple[Any, Any]:
+        layer, space = sample, sample.observation_space
         while isinstance(layer, gymnasium.Wrapper):
-            limits += [layer._max_episode_steps] if isinstance(layer, TimeLimit) else []
+            if isinstance(layer, TimeLimit):
+                self.steps = min(layer._max_episode_steps, self.steps or layer._max_episode_steps)
             layer = layer.env
-        self.steps = steps or min(limits, default=self.steps)
-        sample.close()
+        self._islands_is_vector = isinstance(space, gymnasium.spaces.Box) and len(space.shape) == 1
+        # Most steps then need not look for a mask in the observation, nor copy an action.
+        self._islands_is_plain = (
+            not isinstance(space, gymnasium.spaces.Dict) and not sample.action_space.shape
+        )
+        return space, sample.action_space
+
+    def _islands_prepared(self, made: Any) -> Any:
+        # The outermost of these do nothing that `turn` does not, and each costs a call in every step.
+        while type(made) in (TimeLimit, OrderEnforcing, PassiveEnvChecker):
+            made = made.env
+        return made
 
     def reset(self) -> None:
-        seed = self.open()
-        # The outermost of these do nothing that `turn` does not, and each costs a call in every step.
-        while type(self.inner) in (TimeLimit, OrderEnforcing, PassiveEnvChecker):
-            self.inner = self.inner.env
-        self.observation, self.left, self.step = self.inner.reset(seed=seed)[0], self.steps, self.inner.step
+        self._islands_observation, self._islands_info = self._islands_begin()
+        self._islands_step, self._islands_ended = self._islands_inner.step, False
 
     def turn(self) -> int:
-        return 0 if self.left else -1
+        return 0 if self._islands_left else self._islands_end(self._islands_ended)
 
     def observe(self, agent: int, judgments: Any, measurements: Any) -> None:
-        if self.is_vector:
-            measurements[...] = self.observation
+        if self._islands_is_vector:
+            measurements[...] = self._islands_observation
         else:
-            self.write(self.observation, judgments, measurements)
+            self._islands_translation.write(self._islands_observation, judgments, measurements)
 
     def act(self, agent: int, action: int) -> float:
-        self.observation, reward, terminated, truncated, _ = self.step(self.moves[action])
-        if terminated or truncated:
-            self.done, self.left = bool(terminated), 0
+        mask = self._islands_info.get("action_mask") if self._islands_info else None
+        if mask is None and self._islands_is_plain:
+            move = self._islands_moves[action]
         else:
-            self.left -= 1
+            move = self._islands_move(action, self._islands_observation, mask)
+        self._islands_observation, reward, terminated, truncated, self._islands_info = self._islands_step(
+            move
+        )
+        if terminated or truncated:
+            self.done, self._islands_left, self._islands_ended = bool(terminated), 0, True
+        else:
+            self._islands_left -= 1
         return reward
 
 
@@ -52,11 +65,15 @@ class Gymnasium(FromGymnasium):
     """A registered environment. Its recipe travels with it, so workers need not have it registered."""
 
     def __init__(self, name: str, arguments: dict[str, Any], steps: int | None = None) -> None:
-        with gymnasium.make(name, **arguments) as sample:
-            spec: Any = sample.spec
-        creator = spec.entry_point if callable(spec.entry_point) else load_env_creator(spec.entry_point)
-        self.spec = replace(spec, entry_point=creator)
+        self._islands_id, self.arguments = name, arguments
+        self.spec: Any = None
         super().__init__(steps)
 
     def make(self) -> Any:
-        return gymnasium.make(self.spec, disable_env_checker=True)
+        if self.spec:
+            return gymnasium.make(self.spec, disable_env_checker=True)
+        first = gymnasium.make(self._islands_id, **self.arguments)
+        spec: Any = first.spec
+        creator = spec.entry_point if callable(spec.entry_point) else load_env_creator(spec.entry_point)
+        self.spec = replace(spec, entry_point=creator)
+        return first

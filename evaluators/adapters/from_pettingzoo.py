@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 from pettingzoo import ParallelEnv
 from pettingzoo.utils.conversions import parallel_to_aec
 
@@ -13,44 +12,39 @@ from evaluators.errors import InputError
 class FromPettingZoo(Adapter):
     """Subclass it and define `make`, which returns a new AEC or parallel environment."""
 
-    def __init__(self) -> None:
-        sample = self.make()
-        self.names = list(sample.possible_agents)
-        both = [(sample.observation_space(name), sample.action_space(name)) for name in self.names]
+    def _islands_examine(self, sample: Any) -> tuple[Any, Any]:
+        self._islands_names = names = list(sample.possible_agents)
+        both = [(sample.observation_space(name), sample.action_space(name)) for name in names]
         if any(pair != both[0] for pair in both):
             raise InputError("all its agents must have the same observation space and action space")
-        self.take_spaces(*both[0])
-        self.agents = len(self.names)
-        sample.close()
+        self.agents = len(names)
+        return both[0]
+
+    def _islands_prepared(self, made: Any) -> Any:
+        return parallel_to_aec(made) if isinstance(made, ParallelEnv) else made
 
     def reset(self) -> None:
-        seed = self.open()
-        if isinstance(self.inner, ParallelEnv):
-            self.inner = parallel_to_aec(self.inner)
-        self.inner.reset(seed=seed)
-        self.left = self.steps * self.agents
+        self._islands_begin()
 
     def turn(self) -> int:
-        inner = self.inner
-        while inner.agents and self.left:
+        inner = self._islands_inner
+        while inner.agents:
             name = inner.agent_selection
             if not (inner.terminations[name] or inner.truncations[name]):
                 self.done = False
-                return self.names.index(name)
+                return self._islands_names.index(name) if self._islands_left else self._islands_end(False)
             self.done = bool(inner.terminations[name])
             inner.step(None)
-        return -1
+        return self._islands_end(True)
 
     def observe(self, agent: int, judgments: Any, measurements: Any) -> None:
-        observation = self.inner.observe(self.names[agent])
-        self.write(observation, judgments, measurements)
-        holder = observation if isinstance(observation, dict) else {}
-        self.legal = holder.get("action_mask", self.inner.infos[self.names[agent]].get("action_mask"))
+        self._islands_observation = self._islands_inner.observe(self._islands_names[agent])
+        self._islands_translation.write(self._islands_observation, judgments, measurements)
 
     def act(self, agent: int, action: int) -> float:
-        """An illegal action gives way to the next legal one. The reward is that of the whole team."""
-        if self.legal is not None and len(self.legal) == len(self.moves):
-            action = (action + int(np.roll(self.legal, -action).argmax())) % len(self.moves)
-        self.inner.step(self.moves[action])
-        self.left -= 1
-        return sum(self.inner.rewards.values())
+        """The reward is that of the whole team."""
+        inner = self._islands_inner
+        mask = inner.infos[self._islands_names[agent]].get("action_mask")
+        inner.step(self._islands_move(action, self._islands_observation, mask))
+        self._islands_left -= 1
+        return sum(inner.rewards.values())

@@ -30,4 +30,6 @@ class GymSettings(OwnSettings):
         except Exception as error:
             reason = error if isinstance(error, InputError) else describe(error)
             raise InputError(f"problem.id = {self.id}: {reason}") from error
-        return self.rehearsed(environment)
+        problem = self.rehearsed(environment)
+        problem.notes += environment._islands_notes
+        return problem

@@ -1,17 +1,21 @@
 """`show` and `export`: what the commands and the Python functions both call."""
 
+import ast
 import csv
 import textwrap
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from evaluators.adapters.translation import WrongShape
 from evaluators.errors import InputError
 from islands.runs.stored import Run
 from islands.sweeps.stored import is_sweep
 from islands.sweeps.typeset import as_csv
 from islands.views.catalogue import view_of
 from islands.views.policies.base import Seen
+from islands.views.policies.native import sensed
 from islands.views.source import python_source
 from islands.views.view import Past, View
 
@@ -122,7 +126,15 @@ def _action(view: View, given: str | int) -> int:
 
 
 def _seen(view: View, observation: Any) -> Seen:
+    """One that is not laid out as a Gymnasium environment's own is taken as results and measurements."""
     program = view.reader()
+    if spaces := view.translation():
+        try:
+            return program.read(sensed(program, spaces, _literal(observation)))
+        except (WrongShape, TypeError):
+            pass
+        except (ValueError, OverflowError, IndexError) as error:
+            raise InputError(f"--observation: {error}") from None
     if isinstance(observation, str):
         observation = _typed(view, observation, program.names)
     if isinstance(observation, Mapping) and (
@@ -133,6 +145,15 @@ def _seen(view: View, observation: Any) -> Seen:
         return program.read(observation)
     except (ValueError, TypeError) as error:
         raise InputError(f"--observation: {error}") from None
+
+
+def _literal(observation: Any) -> Any:
+    """Text as Python writes its values. It is parsed, never run."""
+    if not isinstance(observation, str):
+        return observation
+    with suppress(ValueError, SyntaxError, RecursionError, MemoryError):
+        return ast.literal_eval(observation.strip())
+    raise WrongShape
 
 
 def _typed(view: View, text: str, names: list[str]) -> Any:

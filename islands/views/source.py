@@ -5,38 +5,57 @@ import re
 import textwrap
 from typing import Any
 
+from evaluators.adapters.translation import Translation
 from islands.views.policies import base
+from islands.views.policies.native import NativeAgent
 from islands.views.view import View
 
 _IMPORT = re.compile(r"^(?:import|from) .*\n", re.MULTILINE)
+_OURS = ("from islands.", "from evaluators.")
 _USE = """
 It needs only the standard library of Python 3.10 or later.
 
     policy = Policy()  # one for each agent and episode; Policy(seed) repeats its draws
-    action = policy.act(observation)
+"""
+_FLAT = """    action = policy.act(observation)
 
 An observation is a sequence: each judgment's result, by number or name, and then each measurement,
 in the order of PROGRAM's `judgments` and `measurements` below. A mapping by their names serves too.
 The policy applies the cuts itself. The action is a position in `actions`.
 """
-_POLICY = """class Policy(Agent):
+_NATIVE = """    action = policy.act(observation, info.get("action_mask"))
+
+The observation is the environment's own, and the action is what its `step` takes.
+A mask that is part of the observation need not be passed.
+"""
+_POLICY = """class Policy({}):
     def __init__(self, seed: Any = None) -> None:
-        super().__init__(PROGRAM, seed)
+        super().__init__({}, seed)
 """
 
 
 def python_source(view: View) -> str:
-    modules = [inspect.getsource(inspect.getmodule(one) or base) for one in (base.Agent, view.runtime)]
-    imports = {line for module in modules for line in _IMPORT.findall(module) if "islands" not in line}
+    kinds: list[type] = [base.Agent, view.runtime]
+    use, ending = _FLAT, [_POLICY.format("Agent", "PROGRAM")]
+    if view.translation() and (spaces := view.senses.spaces):
+        kinds += [Translation, NativeAgent]
+        use = _NATIVE
+        ending = [_call("SPACES", Translation, spaces), _POLICY.format("NativeAgent", "PROGRAM, SPACES")]
+    modules = [inspect.getsource(inspect.getmodule(one) or base) for one in kinds]
+    imports = {line for module in modules for line in _IMPORT.findall(module) if not line.startswith(_OURS)}
     imports -= {line for line in imports if any(other.startswith(f"{line[:-1]},") for other in imports)}
     bodies = [_IMPORT.sub("", module.partition("\n")[2]).strip() for module in modules]
-    head = f'"""A policy exported by islands.\n\n{textwrap.fill(view.caption, 100)}\n{_USE}"""\n\n'
+    head = f'"""A policy exported by islands.\n\n{textwrap.fill(view.caption, 100)}\n{_USE}{use}"""\n\n'
     head += "".join(sorted(imports, key=lambda line: (line.startswith("from"), line))).rstrip()
-    arguments = "".join(f"    {name}={_literal(value)},\n" for name, value in view.arguments().items())
-    return "\n\n\n".join([head, *bodies, f"PROGRAM = {view.runtime.__name__}(\n{arguments})", _POLICY])
+    return "\n\n\n".join([head, *bodies, _call("PROGRAM", view.runtime, view.arguments()), *ending])
+
+
+def _call(name: str, kind: type, arguments: dict[str, Any]) -> str:
+    lines = "".join(f"    {key}={_literal(value)},\n" for key, value in arguments.items())
+    return f"{name} = {kind.__name__}(\n{lines})"
 
 
 def _literal(value: Any) -> str:
-    if isinstance(value, list) and value and isinstance(value[0], tuple):
+    if isinstance(value, list) and value and isinstance(value[0], tuple | list):
         return "[\n" + "".join(f"        {item!a},\n" for item in value) + "    ]"
     return ascii(value)

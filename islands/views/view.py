@@ -5,6 +5,8 @@ from typing import Any, ClassVar, NamedTuple
 
 import pyarrow as pa
 
+from evaluators.adapters.translation import Translation
+from evaluators.errors import InputError
 from evaluators.senses import Senses
 from islands.sweeps.typeset import Sheet, as_latex, is_text
 from islands.views.diagram import Diagram
@@ -60,6 +62,13 @@ class View:
     def reader(self) -> Program:
         """A program that can only read observations."""
         return Program(**self._senses())
+
+    def translation(self) -> Translation | None:
+        """For a run on Gymnasium or PettingZoo. Making it also proves that the stored keys are its own."""
+        try:
+            return None if self.senses.spaces is None else Translation(**self.senses.spaces)
+        except TypeError:
+            raise InputError("run.json is damaged: `spaces` does not describe the spaces") from None
 
     def _senses(self) -> dict[str, Any]:
         names = ("measurements", "cuts", "actions", "default_action")
