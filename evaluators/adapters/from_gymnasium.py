@@ -71,9 +71,9 @@ class Gymnasium(FromGymnasium):
 
     def make(self) -> Any:
         if self.spec:
-            return gymnasium.make(self.spec, disable_env_checker=True)
-        first = gymnasium.make(self._islands_id, **self.arguments)
-        spec: Any = first.spec
+            return gymnasium.make(self.spec, **self.arguments | {"disable_env_checker": True})
+        first: Any = gymnasium.make(self._islands_id, **self.arguments)
+        spec: Any = gymnasium.spec(first.unwrapped.spec.id)
         creator = spec.entry_point if callable(spec.entry_point) else load_env_creator(spec.entry_point)
         self.spec = replace(spec, entry_point=creator)
         return first
