@@ -40,6 +40,11 @@ _HOMES = {
     "islands.sweeps.stored": ["Sweep"],
     "islands.views.commands": ["export", "show"],
 }
+__all__ = sorted(name for names in _HOMES.values() for name in names)
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:

@@ -7,6 +7,7 @@ from typing import Any
 from evaluators.environment import Environment
 from islands.runs import commands
 from islands.runs.commands import Venue
+from islands.runs.outlet import fetched
 from islands.runs.stored import Run
 from islands.runs.watcher import Watcher
 from islands.settings.load import Source, load_settings
@@ -37,12 +38,12 @@ def run(
     if isinstance(source, Mapping):
         source, more = set_aside(source)
         objects |= more
-    folder = Path(out) if out else commands.new_folder("run" if isinstance(source, Mapping) else str(source))
-    return commands.run(load_settings(source, changes), objects, folder, Venue(inline, address), Watcher())
+    name = "run" if isinstance(source, Mapping) else str(source)
+    return commands.run(load_settings(source, changes), objects, out, Venue(inline, address), Watcher(), name)
 
 
 def resume(
-    folder: str | Path,
+    folder: Run | str | Path,
     set: Changes = None,
     *,
     objects: Sequence[Any] = (),
@@ -50,11 +51,11 @@ def resume(
     address: str | None = None,
 ) -> Run:
     """Go on from the last checkpoint. `objects` are any that the run was given from Python."""
-    return commands.resume(Path(folder), set or {}, _by_name(objects), Venue(inline, address), Watcher())
+    return commands.resume(folder, set or {}, _by_name(objects), Venue(inline, address), Watcher())
 
 
 def replay(
-    folder: str | Path,
+    folder: Run | str | Path,
     out: str | Path,
     *,
     objects: Sequence[Any] = (),
@@ -62,19 +63,24 @@ def replay(
     address: str | None = None,
 ) -> Run:
     """Repeat a run from its migration log."""
-    return commands.replay(Path(folder), Path(out), _by_name(objects), Venue(inline, address), Watcher())
+    return commands.replay(folder, out, _by_name(objects), Venue(inline, address), Watcher())
 
 
 def evaluate(
-    folder: str | Path, controller: str | None = None, set: Changes = None, *, objects: Sequence[Any] = ()
+    folder: Run | str | Path,
+    controller: str | None = None,
+    set: Changes = None,
+    *,
+    objects: Sequence[Any] = (),
 ) -> dict[str, Any]:
     """Test a stored run's controllers. The result has `score` and `test`, as the summary does."""
-    return commands.evaluate(Path(folder), [controller] if controller else [], set or {}, _by_name(objects))
+    return commands.evaluate(folder, [controller] if controller else [], set or {}, _by_name(objects))
 
 
 def load(folder: str | Path) -> Run | Sweep:
     """Open a stored run or sweep. No code runs."""
-    return Sweep(folder) if is_sweep(folder) else Run(folder)
+    outlet = fetched(folder)
+    return Sweep(outlet) if is_sweep(outlet.folder) else Run(outlet)
 
 
 def _by_name(objects: Sequence[Any]) -> dict[str, Any]:

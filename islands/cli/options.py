@@ -1,12 +1,12 @@
 """Arguments that several subcommands share."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 Source = Annotated[str, typer.Argument(metavar="PRESET|FILE.yaml", help="See `islands presets`.")]
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder.")]
+# Folders are text, because a Path would drop a URI's slashes.
+Folder = Annotated[str, typer.Argument(metavar="DIR", help="A run's folder or URI.")]
 Changes = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting.")]
 Inline = Annotated[bool, typer.Option("--inline", help="Work in one process, without Ray.")]
 Address = Annotated[str | None, typer.Option(help="Use this Ray cluster instead of starting one.")]

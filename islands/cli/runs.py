@@ -1,7 +1,6 @@
 """The subcommands that make and test runs."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -19,7 +18,9 @@ def run(
     source: Source,
     changes: Changes = None,
     seed: Annotated[int | None, typer.Option(help="The same as --set seed=N.")] = None,
-    out: Annotated[Path | None, typer.Option(help="A new folder. By default, one under runs/.")] = None,
+    out: Annotated[
+        str | None, typer.Option(metavar="DIR", help="A new folder or URI. By default, one under runs/.")
+    ] = None,
     inline: Inline = False,
     address: Address = None,
 ) -> None:
@@ -29,8 +30,7 @@ def run(
     settings = load_settings(source, parse_changes(changes or ()) | ({} if seed is None else {"seed": seed}))
     from islands.runs import commands
 
-    folder, venue = out or commands.new_folder(source), commands.Venue(inline, address)
-    _watch(lambda watcher: commands.run(settings, {}, folder, venue, watcher))
+    _watch(lambda watcher: commands.run(settings, {}, out, commands.Venue(inline, address), watcher, source))
 
 
 def resume(folder: Folder, changes: Changes = None, inline: Inline = False, address: Address = None) -> None:
@@ -44,7 +44,7 @@ def resume(folder: Folder, changes: Changes = None, inline: Inline = False, addr
 
 def replay(
     folder: Folder,
-    out: Annotated[Path, typer.Option(help="A new folder.")],
+    out: Annotated[str, typer.Option(metavar="DIR", help="A new folder or URI.")],
     inline: Inline = False,
     address: Address = None,
 ) -> None:

@@ -28,7 +28,7 @@ def sweep(
 
     with SweepDisplay() as display:
         result = commands.sweep(design, {}, out, Venue(inline, address), display)
-    print_sweep(result, out)
+    print_sweep(result)
     if result.outcome["status"] != "finished":
         raise typer.Exit(1 if result.outcome["status"] == "failed" else INTERRUPTED)
 

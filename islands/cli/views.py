@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -57,18 +56,19 @@ def export(
     format: Annotated[
         str | None, typer.Option(metavar="python|dot|csv|latex", help="By default, as the file's name ends.")
     ] = None,
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="By default, standard output.")] = None,
+    out: Annotated[str | None, typer.Option(metavar="FILE", help="By default, standard output.")] = None,
     limit: Limit = None,
 ) -> None:
     """Write a controller as a Python policy, DOT, CSV or LaTeX. A GNP graph's learning is frozen."""
+    from islands.runs.places import locate, without_secrets
     from islands.views import commands
 
     text = commands.export(folder, controller, format, out, limit=limit)
-    sys.stdout.write(f"{out}\n" if out else text)
+    sys.stdout.write(f"{without_secrets(str(locate(out, writing=True)))}\n" if out else text)
 
 
 def report(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run's or a sweep's folder.")],
+    folder: Annotated[str, typer.Argument(metavar="DIR", help="A run's or a sweep's folder or URI.")],
     figures: Annotated[
         list[str] | None, typer.Option(metavar="svg|pdf", help="Also write each figure into DIR/figures.")
     ] = None,

@@ -10,6 +10,7 @@ from islands.cluster.state import State
 from islands.evolution.records import Snapshot
 from islands.evolution.representation import representation_of
 from islands.runs.checkpoint import Checkpoints, decode, encode
+from islands.runs.extension import results_of
 from islands.runs.folder import read_description, read_senses, read_settings, write_atomically
 from islands.runs.plan import Plan
 from islands.runs.watcher import Watcher
@@ -24,9 +25,9 @@ START = "start.ckpt"  # kept for good, where a run began from more than its seed
 def new_state(plan: Plan, watcher: Watcher) -> State:
     state, start = _empty(plan), plan.settings.start
     if start.pool:
-        state.pool = _donor(plan, "start.pool", Path(start.pool), watcher).pool
+        state.pool = _donor(plan, "start.pool", results_of(Path(start.pool)), watcher).pool
     if start.population:
-        _take_populations(plan, state, Path(start.population), watcher)
+        _take_populations(plan, state, results_of(Path(start.population)), watcher)
     return _checked(state, plan)
 
 

@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from itertools import count
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,26 +12,34 @@ import numpy as np
 from evaluators.errors import InputError
 from islands.cluster.crew import InlineCrew
 from islands.cluster.state import State
-from islands.reports import write_report
-from islands.runs import beginnings
+from islands.reports import write_pages
+from islands.runs import beginnings, extension
+from islands.runs.checkpoint import Checkpoints
 from islands.runs.execute import execute, mark_unfinished
 from islands.runs.findings import players
 from islands.runs.folder import (
+    EXTENSION,
     UNSTARTED,
     claimed,
     describe,
+    home_of,
     locked,
     read_description,
     read_settings,
     stored_plan,
+    summary_of,
     write_atomically,
     write_json,
 )
-from islands.runs.plan import Plan, make_plan
+from islands.runs.identity import code_record, identified_plan
+from islands.runs.outlet import Outlet, Place, Stored, within, writable
+from islands.runs.places import named, new_folder
+from islands.runs.plan import Plan
 from islands.runs.stored import Run
 from islands.runs.trials import Trials
 from islands.runs.venue import Venue, hired, stoppable
 from islands.runs.watcher import Watcher
+from islands.settings.live_code import in_use
 from islands.settings.load import allow_only, changed
 from islands.settings.model import Settings
 from islands.settings.objects import Objects
@@ -49,70 +58,93 @@ EVALUATE_KEYS = (
 )
 
 
-def run(settings: Settings, objects: Objects, out: Path, venue: Venue, watcher: Watcher) -> Run:
-    started, plan = time.monotonic(), make_plan(settings, objects)
-    state = beginnings.new_state(plan, watcher)
-    return _run_new(plan, state, out, venue, watcher, started)
+def run(
+    settings: Settings,
+    objects: Objects,
+    out: str | Path | None,
+    venue: Venue,
+    watcher: Watcher,
+    name: str = "run",
+) -> Run:
+    """Without `out`, it gets a new folder that is called after `name`."""
+    with in_use(objects.values()):
+        started, plan = time.monotonic(), identified_plan(settings, objects)
+        state = beginnings.new_state(plan, watcher)
+        return _run_new(plan, state, out or new_folder(name), venue, watcher, started)
 
 
-def resume(folder: Path, changes: Mapping[str, Any], objects: Objects, venue: Venue, watcher: Watcher) -> Run:
+def resume(place: Place, changes: Mapping[str, Any], objects: Objects, venue: Venue, watcher: Watcher) -> Run:
+    """Of an extension that is interrupted, it returns what that has so far."""
     started = time.monotonic()
     allow_only(changes, RESUME_KEYS, "resume")
-    read_description(folder)
-    with locked(folder):
-        plan, state = reopen(folder, changes, objects, watcher)
-        with stoppable(folder, watcher), hired(plan, venue, watcher) as crew:
-            mark_unfinished(folder, plan, state)
-            write_json(
-                folder / "settings.json", changed(read_settings(folder), changes).model_dump(mode="json")
-            )
-            execute(plan, state, folder, crew, watcher, started)
-        return finish(folder, watcher)
+    with in_use(objects.values()), writable(place, watcher.say) as outlet:
+        home = home_of(outlet.folder / within(place))
+        read_description(home)
+        with locked(home):
+            extension.settle(home, outlet.publish)
+            if pending := extension.is_pending(home):
+                watcher.say(f"Going on with the pending extension of {named(home)}.")
+            folder = home / EXTENSION if pending else home
+            plan, state = reopen(folder, changes, objects, watcher)
+            settings = changed(read_settings(folder), changes)
+            if not pending and _has_finished(home):
+                _go_on(folder := extension.begin(home), plan, state, settings)
+                outlet.publish()
+            try:
+                with stoppable(folder, watcher), hired(plan, venue, watcher) as crew:
+                    _go_on(folder, plan, state, settings)
+                    execute(plan, state, folder, crew, watcher, started, partial(_save, outlet, folder, plan))
+                finish(folder, watcher)
+                if folder != home and _has_finished(folder):
+                    extension.adopt(folder := home, outlet.publish)
+            finally:
+                if extension.is_pending(home):
+                    watcher.say(f"The extension is pending, and {named(home)} keeps its finished results.")
+            return Run(outlet, folder)
 
 
-def replay(folder: Path, out: Path, objects: Objects, venue: Venue, watcher: Watcher) -> Run:
-    started, original = time.monotonic(), Run(folder)
-    plan = stored_plan(folder, {}, objects)
-    state = beginnings.first_state(folder, plan)
-    lived = original.history["island"].to_numpy()
-    state.script = original.migration_log()
-    state.goals = np.bincount(lived, minlength=plan.settings.islands.count).tolist()
-    repeated = _run_new(plan, state, out, venue, watcher, started)
+def replay(place: Place, out: str | Path, objects: Objects, venue: Venue, watcher: Watcher) -> Run:
+    started, original = time.monotonic(), _opened(place)
+    folder = extension.results_of(original.folder)
+    with in_use(objects.values()):
+        plan = stored_plan(folder, {}, objects, watcher.say)
+        state = beginnings.first_state(folder, plan)
+        lived = original.history["island"].to_numpy()
+        state.script = original.migration_log()
+        state.goals = np.bincount(lived, minlength=plan.settings.islands.count).tolist()
+        repeated = _run_new(plan, state, out, venue, watcher, started)
     if original.summary["status"] == repeated.summary["status"] == "finished":
-        same = original.summary["digest"] == repeated.summary["digest"]
+        same, name = original.summary["digest"] == repeated.summary["digest"], named(original.folder)
         watcher.say(
-            f"The digest is that of {folder}."
+            f"The digest is that of {name}."
             if same
-            else f"The digest is NOT that of {folder}: has the code, or a version in its run.json, changed?"
+            else f"The digest is NOT that of {name}: has the code, or a version in its run.json, changed?"
         )
     return repeated
 
 
 def evaluate(
-    folder: Path, names: Sequence[str], changes: Mapping[str, Any], objects: Objects
+    place: Place, names: Sequence[str], changes: Mapping[str, Any], objects: Objects
 ) -> dict[str, Any]:
     """Test a stored run's controllers, perhaps on another problem of the same kind. It changes no file."""
     allow_only(changes, EVALUATE_KEYS, "evaluate")
-    findings, plan = Run(folder).findings, stored_plan(folder, dict(changes), objects)
-    if plan.settings.rules.c != read_settings(folder).rules.c:
-        findings.c = {}
-    trials = Trials(plan, InlineCrew())
-    known = players(findings, trials)
-    for name in names:
-        if name not in known:
-            raise InputError(f"{folder} has no controller {name!r}; it has: {', '.join(known)}")
-    names = names or [name for name in known if not name.startswith("front-")]
-    return {
-        "score": plan.score,
-        "test": {name: trials.summarise(trials.test(known[name]())) for name in names},
-    }
-
-
-def new_folder(name: str) -> Path:
-    """`runs/NAME-DATE-TIME`, numbered on where runs start in the same second."""
-    stem = f"{Path(name).stem}-{time.strftime('%Y%m%d-%H%M%S')}"
-    folders = (Path("runs", f"{stem}-{number}" if number > 1 else stem) for number in count(1))
-    return next(folder for folder in folders if not folder.exists())
+    run = _opened(place)
+    with in_use(objects.values()):
+        plan = stored_plan(extension.results_of(run.folder), dict(changes), objects)
+        if plan.settings.rules.c != run.settings.rules.c:
+            run.findings.c = {}
+        trials = Trials(plan, InlineCrew())
+        known = players(run.findings, trials)
+        for name in names:
+            if name not in known:
+                raise InputError(
+                    f"{named(run.folder)} has no controller {name!r}; it has: {', '.join(known)}"
+                )
+        names = names or [name for name in known if not name.startswith("front-")]
+        return {
+            "score": plan.score,
+            "test": {name: trials.summarise(trials.test(known[name]())) for name in names},
+        }
 
 
 def create(folder: Path, plan: Plan, state: State) -> None:
@@ -127,7 +159,7 @@ def create(folder: Path, plan: Plan, state: State) -> None:
 def reopen(
     folder: Path, changes: Mapping[str, Any], objects: Objects, watcher: Watcher
 ) -> tuple[Plan, State]:
-    plan = stored_plan(folder, dict(changes), objects)
+    plan = stored_plan(folder, dict(changes), objects, watcher.say)
     state, generations = beginnings.last_state(folder, plan, watcher), plan.settings.generations
     if generations < max(state.reached):
         raise InputError(f"generations = {generations}: the run has already reached {max(state.reached)}")
@@ -138,17 +170,46 @@ def reopen(
     return plan, state
 
 
-def finish(folder: Path, watcher: Watcher) -> Run:
-    run = Run(folder)
-    if run.settings.report:
+def finish(folder: Path, watcher: Watcher) -> None:
+    if read_settings(folder).report:
         watcher.stage("writing the report")
-        write_report(folder)
-    return run
+        write_pages(folder)
+    else:  # an earlier one tells of other results
+        (folder / "report.html").unlink(missing_ok=True)
 
 
-def _run_new(plan: Plan, state: State, out: Path, venue: Venue, watcher: Watcher, started: float) -> Run:
-    with claimed(out):
-        create(out, plan, state)
-        with stoppable(out, watcher), hired(plan, venue, watcher) as crew:
-            execute(plan, state, out, crew, watcher, started)
-        return finish(out, watcher)
+def _opened(place: Place) -> Run:
+    """As its folder is now."""
+    return Run(place.outlet, place.folder) if isinstance(place, Stored) else Run(place)
+
+
+def _has_finished(folder: Path) -> bool:
+    with suppress(InputError):  # a damaged summary is written anew
+        return summary_of(folder)["status"] == "finished"
+    return False
+
+
+def _go_on(folder: Path, plan: Plan, state: State, settings: Settings) -> None:
+    """Record with what a stored run goes on."""
+    description = read_description(folder)
+    write_json(folder / "run.json", description | code_record(description, plan, state.reached))
+    write_json(folder / "settings.json", settings.model_dump(mode="json"))
+    mark_unfinished(folder, plan, state)
+
+
+def _save(outlet: Outlet, folder: Path, plan: Plan, state: State) -> None:
+    Checkpoints(folder).save(state)
+    mark_unfinished(folder, plan, state)
+    outlet.changed(folder)
+
+
+def _run_new(
+    plan: Plan, state: State, out: str | Path, venue: Venue, watcher: Watcher, started: float
+) -> Run:
+    with writable(out, watcher.say) as outlet, claimed(folder := outlet.folder):
+        create(folder, plan, state)
+        outlet.publish()
+        with stoppable(folder, watcher), hired(plan, venue, watcher) as crew:
+            execute(plan, state, folder, crew, watcher, started, partial(_save, outlet, folder, plan))
+        finish(folder, watcher)
+        return Run(outlet)

@@ -4,7 +4,6 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,6 @@ from evaluators.errors import InputError, RunError
 from islands.cluster.coordinator import Coordinator
 from islands.cluster.crew import Crew
 from islands.cluster.state import State
-from islands.runs.checkpoint import Checkpoints
 from islands.runs.findings import Findings, find, players
 from islands.runs.folder import FORMAT, WriteError, read_json, resume_command, write_json
 from islands.runs.plan import Plan
@@ -35,10 +33,10 @@ def execute(
     crew: Crew,
     watcher: Watcher,
     started: float,
-    save: Callable[[State], None] | None = None,
+    save: Callable[[State], None],
 ) -> None:
     """The caller holds the folder's lock. `started` is when it began, by `time.monotonic`."""
-    coordinator = Coordinator(plan, state, crew, watcher, save or partial(_save, folder, plan))
+    coordinator = Coordinator(plan, state, crew, watcher, save)
     seconds: dict[str, float] = {}
     try:
         coordinator.start()
@@ -82,11 +80,6 @@ def bare_summary(plan: Plan, state: State, status: str) -> dict[str, Any]:
 def mark_unfinished(folder: Path, plan: Plan, state: State) -> None:
     """So the summary is true even if the process is killed."""
     write_json(folder / "summary.json", bare_summary(plan, state, "interrupted"))
-
-
-def _save(folder: Path, plan: Plan, state: State) -> None:
-    Checkpoints(folder).save(state)
-    mark_unfinished(folder, plan, state)
 
 
 def _conclude(coordinator: Coordinator, folder: Path) -> dict[str, Any]:

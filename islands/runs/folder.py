@@ -6,7 +6,7 @@ import os
 import platform
 import shlex
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict
 from importlib.metadata import version
@@ -17,13 +17,16 @@ from evaluators.errors import InputError, RunError
 from evaluators.files import read_text
 from evaluators.senses import Senses
 from islands.lock import sole_writer
-from islands.runs.plan import Plan, make_plan
+from islands.runs.identity import code_record, differences, identified_plan
+from islands.runs.places import make_folder, named
+from islands.runs.plan import Plan
+from islands.runs.watcher import log
 from islands.settings.load import changed, validate
 from islands.settings.model import Settings
 from islands.settings.objects import Objects
 
 FORMAT = 1
-LOCK = ".lock"
+LOCK, SUMMARY, EXTENSION = ".lock", "summary.json", "pending-extension"
 UNSTARTED = ".unstarted"  # marks a folder that a run began to fill, until it can be resumed
 MAX_JSON_BYTES = 1 << 30
 
@@ -57,8 +60,13 @@ def sync_folder(folder: Path) -> None:
             os.close(handle)
 
 
+def home_of(folder: Path) -> Path:
+    """The run's own folder, given that or its extension's."""
+    return folder.parent if folder.name == EXTENSION and (folder.parent / "run.json").exists() else folder
+
+
 def resume_command(folder: Path) -> str:
-    return f"islands resume {shlex.quote(str(folder))}"
+    return f"islands resume {shlex.quote(named(home_of(folder)))}"
 
 
 def write_json(path: Path, content: Any) -> None:
@@ -78,6 +86,14 @@ def read_json(path: Path) -> Any:
         raise InputError(f"{path} is damaged: {error}") from None
 
 
+def summary_of(folder: Path) -> dict[str, Any]:
+    file = folder / SUMMARY
+    summary = read_json(file) if file.exists() else {"status": "waiting"}
+    if not isinstance(summary, dict) or "status" not in summary:
+        raise InputError(f"{file} is damaged: it has no status")
+    return summary
+
+
 def locked(folder: Path) -> AbstractContextManager[None]:
     return sole_writer(folder, folder / LOCK)
 
@@ -90,12 +106,9 @@ def claimed(folder: Path) -> Iterator[None]:
         names = {file.name for file in folder.iterdir()} - {LOCK}
         if "run.json" in names or (names and UNSTARTED not in names):
             hint = f"; `{resume_command(folder)}` goes on with its run" if "run.json" in names else ""
-            raise InputError(f"{folder} already exists and is never overwritten{hint}")
+            raise InputError(f"{named(folder)} already exists and is never overwritten{hint}")
 
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot make the folder {folder}: {error.strerror}") from None
+    make_folder(folder)
     if not (folder / LOCK).exists():  # leave no lock file in a folder that is not ours
         refuse_unless_empty()
     with locked(folder):
@@ -117,7 +130,7 @@ def describe(folder: Path, plan: Plan) -> None:
         "inputs": {
             key: {"digest": given.digest, "copy": given.name} for key, given in plan.problem.inputs.items()
         },
-        "code": plan.code,
+        **code_record({}, plan, [0] * plan.settings.islands.count),
         "objectives": dict(plan.goal.directions),
         "senses": asdict(plan.senses),
     }
@@ -128,7 +141,7 @@ def read_description(folder: Path) -> dict[str, Any]:
     if not (folder / "run.json").is_file():
         if (folder / UNSTARTED).exists():
             raise InputError(f"the run in {folder} never started; run it again, with the same --out")
-        raise InputError(f"{folder} is not a run folder: it has no run.json")
+        raise InputError(f"{named(folder)} is not a run folder: it has no run.json")
     description = read_json(folder / "run.json")
     found = description.get("format") if isinstance(description, dict) else None
     if isinstance(found, int) and found > FORMAT:
@@ -150,8 +163,13 @@ def read_senses(description: dict[str, Any]) -> Senses:
     return Senses(**senses | {"cuts": cuts})
 
 
-def stored_plan(folder: Path, changes: dict[str, Any], objects: Objects | None) -> Plan:
-    """The plan of a stored run. Its input files must be as they were, unless `changes` names others."""
+def stored_plan(
+    folder: Path, changes: dict[str, Any], objects: Objects, say: Callable[[str], None] = log.warning
+) -> Plan:
+    """The plan of a stored run. Its input files must be as they were, unless `changes` names others.
+
+    Its code may have been mended.
+    """
     description, stored = read_description(folder), read_settings(folder)
     settings = changed(stored, changes, "--set")
     kept = [
@@ -164,9 +182,11 @@ def stored_plan(folder: Path, changes: dict[str, Any], objects: Objects | None) 
         if not (original and Path(original).exists()):
             copy = folder.resolve() / "inputs" / Path(description["inputs"][key]["copy"]).name
             settings = settings.model_copy(update={"problem": settings.problem.from_copy(key, str(copy))})
-    plan = make_plan(settings, objects, read_senses(description))
-    for key in kept:
-        if plan.problem.inputs[key].digest != description["inputs"][key]["digest"]:
+    plan = identified_plan(settings, objects, read_senses(description))
+    for kind, key, text in differences(description, stored, plan):
+        if kind == "code":
+            say(f"The code is not what the run last used: {text}.")
+        elif kind == "input" and key in kept:
             file = getattr(settings.problem, key)
             raise InputError(
                 f"the {key} {file} has changed since the run began. "

@@ -1,5 +1,6 @@
 """A stored run. Reading one runs no code: it is all Parquet and JSON."""
 
+import json
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -13,10 +14,24 @@ from pydantic import BaseModel, ValidationError
 from evaluators.errors import InputError
 from islands.evolution import records
 from islands.evolution.representation import Representation, representation_of
+from islands.runs.extension import is_pending, results_of
 from islands.runs.findings import Champion, Findings
-from islands.runs.folder import read_description, read_json, read_senses, read_settings
+from islands.runs.folder import (
+    SUMMARY,
+    read_description,
+    read_json,
+    read_senses,
+    read_settings,
+    resume_command,
+)
+from islands.runs.outlet import Outlet, Stored
+from islands.runs.places import named
 from islands.runs.rule_tables import books_from_table, pool_from_table
+from islands.runs.watcher import log
 from islands.settings.load import for_island
+
+TABLES = ("history", "migrations", "rules", "tuned", "tuning", "tests")
+RESULTS = ("champions.json", *(f"{name}.parquet" for name in TABLES))
 
 
 class _Test(BaseModel):
@@ -38,25 +53,30 @@ class _Summary(BaseModel):
     test: dict[str, _Test]
 
 
-class Run:
-    """`summary` is summary.json. The other results are Arrow tables, read when first used."""
+class Run(Stored):
+    """`summary` is summary.json. The other results are Arrow tables. All stay as they were first read."""
 
-    def __init__(self, folder: str | Path) -> None:
-        self.folder = Path(folder)
-        self.description = read_description(self.folder)
-        self.settings, self.senses = read_settings(self.folder), read_senses(self.description)
-        self.summary: dict[str, Any] = read_json(self.folder / "summary.json")
+    def __init__(self, folder: str | Path | Outlet, inner: Path | None = None) -> None:
+        super().__init__(folder, inner)
+        while not self._read():
+            pass
+        #: Whether an unfinished extension waits to be resumed.
+        self.pending = is_pending(self.folder)
         try:
             _Summary.model_validate(self.summary)
         except ValidationError as error:
             first = error.errors()[0]
             where = ".".join(map(str, first["loc"]))
             raise InputError(f"{self.folder / 'summary.json'} is damaged: {where}: {first['msg']}") from None
+        if self.pending:
+            log.warning(
+                f"These are the finished results of {named(self.folder)}. "
+                f"An extension is pending; to go on with it: {resume_command(self.folder)}"
+            )
 
     def __repr__(self) -> str:
-        return (
-            f"Run({str(self.folder)!r}, {self.summary['status']}, {self.summary['generations']} generations)"
-        )
+        status, generations = self.summary["status"], self.summary["generations"]
+        return f"Run({named(self.folder)!r}, {status}, {generations} generations)"
 
     @cached_property
     def history(self) -> pa.Table:
@@ -92,23 +112,24 @@ class Run:
 
     @cached_property
     def findings(self) -> Findings:
-        stored = read_json(self._result("champions.json"))
+        content, rules, tuned = self._result("champions.json"), self.rules, self.tuned
         try:
+            stored = json.loads(content)
             champion = stored["champion"] and self._champion(stored["champion"])
-            pool, books = pool_from_table(self.rules, self.senses), books_from_table(self.tuned, self.senses)
+            pool, books = pool_from_table(rules, self.senses), books_from_table(tuned, self.senses)
             return Findings(pool, champion, list(map(self._champion, stored["front"])), stored["c"], books)
-        except (KeyError, TypeError, ValueError, OverflowError) as error:
+        except (KeyError, TypeError, ValueError, OverflowError, RecursionError) as error:
             raise InputError(f"the results in {self.folder} are damaged: {error}") from None
 
     def representation(self, champion: Champion) -> Representation:
         return representation_of(for_island(self.settings, champion.island), self.senses)
 
     def migration_log(self) -> np.ndarray:
-        log = np.zeros(len(self.migrations), records.MIGRATION)
+        rows = np.zeros(len(self.migrations), records.MIGRATION)
         for name in ("source", "target", "sent", "arrived"):
-            log[name] = self.migrations[name].fill_null(-1)
-        log["fate"] = pc.index_in(self.migrations["fate"], pa.array(records.FATES))
-        return log
+            rows[name] = self.migrations[name].fill_null(-1)
+        rows["fate"] = pc.index_in(self.migrations["fate"], pa.array(records.FATES))
+        return rows
 
     def _champion(self, stored: dict[str, Any]) -> Champion:
         scores = {name: np.nan if value is None else value for name, value in stored["validation"].items()}
@@ -120,16 +141,32 @@ class Run:
         representation.check(genomes)
         return champion._replace(genomes=genomes)
 
-    def _table(self, name: str) -> pa.Table:
-        path = self._result(f"{name}.parquet")
+    def _read(self) -> bool:
+        """False if an extension's results took their place meanwhile."""
+        source = results_of(self.folder)
         try:
-            return pq.ParquetFile(path).read()
-        except (pa.ArrowException, OSError) as error:
-            raise InputError(f"{path} is damaged: {error}") from None
+            self.description = read_description(source)
+            self.summary: dict[str, Any] = read_json(source / SUMMARY)
+            self.settings, self.senses = read_settings(source), read_senses(self.description)
+            self._files = {name: (source / name).read_bytes() for name in RESULTS if (source / name).exists()}
+        except (InputError, OSError) as error:
+            if source == results_of(self.folder):
+                raise InputError(str(error)) from None
+            return False
+        return source == results_of(self.folder) and str(self.summary) == str(
+            read_json(self.folder / SUMMARY)
+        )
 
-    def _result(self, name: str) -> Path:
-        if not (self.folder / name).exists():
+    def _table(self, name: str) -> pa.Table:
+        content = self._result(f"{name}.parquet")
+        try:
+            return pq.ParquetFile(pa.BufferReader(content)).read()
+        except (pa.ArrowException, OSError) as error:
+            raise InputError(f"{self.folder / name}.parquet is damaged: {error}") from None
+
+    def _result(self, name: str) -> bytes:
+        if name not in self._files:
             raise InputError(
-                f"{self.folder} has no {name} yet; `islands resume {self.folder}` finishes the run"
+                f"{named(self.folder)} has no {name} yet; `{resume_command(self.folder)}` finishes the run"
             )
-        return self.folder / name
+        return self._files[name]

@@ -10,6 +10,7 @@ from evaluators.environment import Environment, usual_turns
 from evaluators.rng import Stream
 from islands.cluster.crew import Crew
 from islands.evolution.scoring import common_episodes
+from islands.interval import margin
 from islands.problems.problem import Player
 from islands.runs.plan import Plan
 
@@ -56,15 +57,12 @@ class Trials:
 
     def summarise(self, objectives: np.ndarray) -> dict[str, Any]:
         """The mean score, its 95% t interval over episodes, and the mean of every objective."""
-        from scipy.special import stdtrit
-
         scores = objectives[:, self.names.index(self.plan.score)]
-        mean, count = float(scores.mean()), len(scores)
-        margin = float(stdtrit(count - 1, 0.975) * scores.std(ddof=1) / count**0.5) if count > 1 else np.nan
+        mean, half = float(scores.mean()), float(margin(scores))
         means = dict(zip(self.names, objectives.mean(axis=0).tolist(), strict=True))
         return {
             "mean": mean,
-            "interval": [mean - margin, mean + margin],
-            "episodes": count,
+            "interval": [mean - half, mean + half],
+            "episodes": len(scores),
             "objectives": means,
         }

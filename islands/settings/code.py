@@ -1,4 +1,4 @@
-"""Digests of the user's modules, so that a sweep never mixes runs of different code."""
+"""Digests of the user's code, so that a sweep never mixes runs of different code."""
 
 import ast
 import hashlib
@@ -6,27 +6,42 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import reduce
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
 from evaluators.tracebacks import is_users
+from islands.settings.live_code import has_file, live_digest
 from islands.settings.load import leaves
 from islands.settings.model import Settings
+from islands.settings.objects import Objects
 from islands.settings.section import IMPORT_PATH
 
 #: A loaded module runs as it was until it is reloaded, which gives it a new spec.
 _READ: dict[str, tuple[ModuleSpec, str, list[str]]] = {}
 
 
-def code_digests(settings: Settings) -> dict[str, str]:
+def code_digests(settings: Settings, objects: Objects | None = None) -> dict[str, str]:
     """Of each module that the settings name, or that such a one imports. Comments do not count.
 
-    The running script is left out: it also holds the sweep's seeds and conditions, which may change.
+    Given `objects`, also of each named thing that is in no module's file, as one from the running script is.
     """
     texts = (value for _, value in leaves(settings.model_dump(mode="json")) if isinstance(value, str))
-    waiting = [text.partition(":")[0] for text in texts if re.fullmatch(IMPORT_PATH, text)]
+    waiting: list[str] = []
     digests: dict[str, str] = {}
+    for text in (text for text in texts if re.fullmatch(IMPORT_PATH, text)):
+        module, _, path = text.partition(":")
+        waiting.append(module)
+        if objects is not None and ("<" in path or not has_file(module)):
+            with suppress(AttributeError, KeyError):  # it is only text that looks like a name
+                thing = (
+                    objects[text]
+                    if text in objects
+                    else reduce(getattr, path.split("."), sys.modules[module])
+                )
+                digests[text], used = live_digest(thing)
+                waiting += used
     for name in waiting:
         spec = None if name in (*digests, "", "__main__") else _spec(name)
         if spec and spec.origin and spec.origin.endswith(".py") and is_users(spec.origin):

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from islands.runs.folder import summary_of
 from islands.settings.load import leaves
+from islands.settings.text import as_text
 from islands.sweeps import statistics
-from islands.sweeps.design import as_text
-from islands.sweeps.jobs import summary_of
 from islands.sweeps.typeset import short
 
 Row = dict[str, Any]
@@ -48,8 +48,7 @@ def read_runs(folder: Path, description: dict[str, Any]) -> tuple[pa.Table, Samp
             summary = summary_of(folder / run)
             numbers = _numbers(summary) if summary["status"] == "finished" else {}
             for metric, value in numbers.items():
-                if value is not None:
-                    own[metric][seed] = value
+                own[metric][seed] = math.nan if value is None else value
             identity = {"condition": condition["name"], "seed": seed, "status": summary["status"]}
             factors = {f"grid.{key}": value for key, value in condition["factors"].items()}
             texts = {key: summary.get(key) for key in _TEXTS}
@@ -74,6 +73,38 @@ def _column(values: list[Any], is_text: bool) -> pa.Array:
             values, pa.bool_() if bool in kinds else pa.int64() if kinds == {int} else pa.float64()
         )
     return pa.array([None if value is None else as_text(value) for value in values], pa.string())
+
+
+def without_gaps(description: dict[str, Any], runs: pa.Table, samples: Samples) -> tuple[Samples, list[str]]:
+    """Only the metrics that all of a condition's finished runs have, and notes of what is left out.
+
+    A run that lacks a score is seldom like the rest, so their mean would mislead.
+    """
+    wanted = {metric for pairs in description["compare"].values() for pair in pairs for _, metric in pair}
+    wanted.update(headline_metrics(description, samples))
+    seeds = defaultdict(list)
+    for row in runs.select(["condition", "status", "seed"]).to_pylist():
+        seeds[row["condition"], row["status"]].append(row["seed"])
+    whole: Samples = {name: {} for name in samples}
+    notes = []
+    for name, own in samples.items():
+        if failed := seeds[name, "failed"]:
+            notes.append(f"The figures of `{name}` leave out its failed runs: {_seeds(failed)}.")
+        for metric, values in own.items():
+            gaps = [seed for seed in seeds[name, "finished"] if not math.isfinite(values.get(seed, math.nan))]
+            if not gaps:
+                whole[name][metric] = values
+            elif metric in wanted:
+                notes.append(
+                    f"Left out of the tables: `{short(metric)}` of `{name}`, "
+                    f"which is missing or NaN for {_seeds(gaps)}."
+                )
+    return whole, notes
+
+
+def _seeds(seeds: list[int]) -> str:
+    more = f" and {len(seeds) - 10:,} more" if seeds[10:] else ""
+    return f"seed{'s' if seeds[1:] else ''} {', '.join(map(str, seeds[:10]))}{more}"
 
 
 def summarise(samples: Samples) -> pa.Table:

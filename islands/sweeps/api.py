@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from islands.runs.commands import Venue, new_folder
+from islands.runs.commands import Venue
 from islands.settings.load import Source
 from islands.settings.objects import set_aside
 from islands.sweeps import commands
@@ -30,7 +30,7 @@ def sweep(
     if isinstance(source, Mapping):
         both, objects = set_aside({"source": source, "changes": set or {}})
         source = both["source"]
-    folder = out or new_folder("sweep" if isinstance(source, Mapping) else str(source))
+    name = "sweep" if isinstance(source, Mapping) else str(source)
     return commands.sweep(
-        load_design(source, changes), objects, folder, Venue(inline, address), SweepWatcher()
+        load_design(source, changes), objects, out, Venue(inline, address), SweepWatcher(), name
     )

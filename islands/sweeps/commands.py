@@ -8,41 +8,48 @@ from pathlib import Path
 from evaluators.errors import InputError
 from islands.cluster.head import launched_nodes, wait_for_nodes
 from islands.cluster.session import ray_session
-from islands.reports import write_report
+from islands.reports import write_pages
 from islands.runs.commands import Venue
 from islands.runs.folder import locked
+from islands.runs.outlet import writable
+from islands.runs.places import make_folder, named, new_folder
 from islands.runs.watcher import stop_on_signals
+from islands.settings.live_code import in_use
 from islands.settings.objects import Objects
 from islands.sweeps import results
 from islands.sweeps.design import Design
 from islands.sweeps.inline import work_inline
 from islands.sweeps.jobs import jobs_left, make_plans
 from islands.sweeps.ledger import Ledger, SweepWatcher
-from islands.sweeps.outlet import open_outlet
 from islands.sweeps.stored import Sweep, is_sweep, read_description
 
 
-def sweep(design: Design, objects: Objects, out: str | Path, venue: Venue, watcher: SweepWatcher) -> Sweep:
-    started, plans = time.monotonic(), make_plans(design, objects, watcher)
-    outlet = open_outlet(out, watcher.say)
-    with _held(folder := outlet.folder):
-        jobs = jobs_left(design, plans, folder)
-        results.describe(folder, design, len(jobs))
-        outlet.publish()
-        for note in dict.fromkeys(note for job in jobs for note in job.plan.problem.notes):
-            watcher.say(note)
-        watcher.stage(f"{len(jobs):,} of {design.runs:,} runs to do")
-        with stop_on_signals(watcher):
-            began, ended = _work(Ledger(jobs, design.runs, watcher, outlet.changed), design, venue)
-            results.tabulate(folder, watcher.say, {"startup": began - started, "runs": ended - began})
-        outlet.publish()
-        if design.report and not watcher.interrupted:
-            watcher.stage("writing the report")
-            write_report(folder)
+def sweep(
+    design: Design,
+    objects: Objects,
+    out: str | Path | None,
+    venue: Venue,
+    watcher: SweepWatcher,
+    name: str = "sweep",
+) -> Sweep:
+    """Without `out`, it gets a new folder that is called after `name`."""
+    with in_use(objects.values()):
+        started, plans = time.monotonic(), make_plans(design, objects, watcher)
+        with writable(out or new_folder(name), watcher.say) as outlet, _held(folder := outlet.folder):
+            jobs = jobs_left(design, plans, folder)
+            results.describe(folder, design, len(jobs))
             outlet.publish()
-    done = Sweep(folder)
-    done.outlet = outlet
-    return done
+            for note in dict.fromkeys(note for job in jobs for note in job.plan.problem.notes):
+                watcher.say(note)
+            watcher.stage(f"{len(jobs):,} of {design.runs:,} runs to do")
+            with stop_on_signals(watcher):
+                began, ended = _work(Ledger(jobs, design.runs, watcher, outlet.changed), design, venue)
+                results.tabulate(folder, watcher.say, {"startup": began - started, "runs": ended - began})
+            outlet.publish()
+            if design.report and not watcher.interrupted:
+                watcher.stage("writing the report")
+                write_pages(folder)
+    return Sweep(outlet)
 
 
 def _work(ledger: Ledger, design: Design, venue: Venue) -> tuple[float, float]:
@@ -63,13 +70,10 @@ def _work(ledger: Ledger, design: Design, venue: Venue) -> tuple[float, float]:
 
 @contextmanager
 def _held(folder: Path) -> Iterator[None]:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot make the folder {folder}: {error.strerror}") from None
+    make_folder(folder)
     if is_sweep(folder):
         read_description(folder)
     elif any(not file.name.startswith(".") for file in folder.iterdir()):
-        raise InputError(f"{folder} already exists, holds no sweep, and is never overwritten")
+        raise InputError(f"{named(folder)} already exists, holds no sweep, and is never overwritten")
     with locked(folder):
         yield

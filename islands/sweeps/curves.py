@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from islands.evolution.members import Goal
+from islands.interval import margin
 from islands.runs.stored import Run
 from islands.settings.load import for_island
-from islands.sweeps.statistics import margin
 
 POINTS = 200
 AXES = ("generation", "agent_steps", "seconds")
@@ -77,7 +77,7 @@ def _table(columns: dict[str, Any], values: np.ndarray) -> pa.Table:
     count = len(values)
     with np.errstate(invalid="ignore"):  # a score is infinite while a whole population is faulty
         mean = values.mean(axis=0)
-        half = margin(values.std(axis=0, ddof=1), count) if count > 1 else np.nan
+        half = margin(values)
         figures = {"mean": mean, "low": mean - half, "high": mean + half, "median": np.median(values, axis=0)}
     defined = {name: pa.array(figure, mask=~np.isfinite(figure)) for name, figure in figures.items()}
     return pa.table(columns | {"n": np.full(len(mean), count)} | defined, CURVES)

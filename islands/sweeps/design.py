@@ -1,8 +1,8 @@
 """From a sweep's preset, file or mapping to its checked conditions. It imports neither Ray nor numba."""
 
 import hashlib
-import json
 import math
+import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -18,6 +18,7 @@ from islands.settings import load
 from islands.settings.model import Settings
 from islands.settings.objects import anchor_code, search_in
 from islands.settings.section import Section
+from islands.settings.text import as_text
 
 MAX_CONDITIONS, MAX_RUNS, MAX_NAME = 1000, 100_000, 200
 SEEDS_FORM = "a count (10 is seeds 0 to 9) or a list of whole numbers"
@@ -147,7 +148,9 @@ def _settings(
     tree: load.Tree = {}
     if parents:
         tree = load.read_source(
-            parents[-1] if parents[-1] in load.preset_names() else folder / str(parents[-1])
+            parents[-1]
+            if parents[-1] in load.preset_names()
+            else folder / os.path.expanduser(str(parents[-1]))
         )
     # The sweep gets one report; its runs get theirs only where it asks.
     for layer in ({"report": False, "seed": 0}, *layers, changes):
@@ -191,10 +194,6 @@ def _points(grid: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     if math.prod(map(len, axes.values())) > MAX_CONDITIONS:
         raise InputError(f"the grid is past the limit of {MAX_CONDITIONS:,} conditions")
     return (dict(zip(axes, point, strict=True)) for point in product(*axes.values()))
-
-
-def as_text(value: Any) -> str:
-    return str(value) if isinstance(value, str | Path) else json.dumps(value, default=str)
 
 
 def _families(given: Any, names: list[str]) -> dict[str, list[list[list[Any]]]]:

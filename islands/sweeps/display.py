@@ -6,9 +6,9 @@ from rich.progress import Progress, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
+from islands.runs.places import named
 from islands.sweeps import typeset
 from islands.sweeps.ledger import SweepWatcher
-from islands.sweeps.outlet import is_uri, without_secrets
 from islands.sweeps.stored import Sweep
 from islands.terminal import Terminal
 
@@ -27,7 +27,7 @@ class SweepDisplay(Terminal, SweepWatcher):
         self.bars.update(self._task, completed=done, total=total)
 
 
-def print_sweep(sweep: Sweep, out: str) -> None:
+def print_sweep(sweep: Sweep) -> None:
     console = Console()
     console = console if console.is_terminal else Console(width=250)
     sheets = (
@@ -45,6 +45,6 @@ def print_sweep(sweep: Sweep, out: str) -> None:
         if len(sheet.rows) > ROWS:
             print(f"{len(sheet.rows) - ROWS:,} more rows are in tables/.")
     counts = ", ".join(f"{count:,} {status}" for status, count in sweep.outcome["runs"].items())
-    print(f"Runs: {counts}. Results are in {without_secrets(out) if is_uri(out) else sweep.folder}")
+    print(f"Runs: {counts}. Results are in {named(sweep.folder)}")
     if sweep.outcome["status"] != "finished":
         print("Run the same command again to go on.")

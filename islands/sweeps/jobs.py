@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from evaluators.errors import InputError
 from evaluators.patience import Patience
@@ -12,23 +11,22 @@ from islands.cluster.state import State
 from islands.runs import beginnings, commands
 from islands.runs.checkpoint import Checkpoints
 from islands.runs.execute import mark_unfinished
+from islands.runs.extension import results_of
 from islands.runs.folder import (
     locked,
     read_description,
-    read_json,
     read_settings,
+    summary_of,
     write_atomically,
     write_json,
 )
-from islands.runs.plan import Plan, make_plan
+from islands.runs.identity import differences, identified_plan
+from islands.runs.places import named
+from islands.runs.plan import Plan
 from islands.runs.watcher import Watcher
-from islands.settings.load import leaves
 from islands.settings.model import Settings
 from islands.settings.objects import Objects
-from islands.sweeps.design import Condition, Design, as_text
-
-#: Keys that change no result.
-HARMLESS = ("evaluators.count", "checkpoint.seconds", "timeout", "report", "seed", "code_folder")
+from islands.sweeps.design import Condition, Design
 
 
 def seeded(plan: Plan, seed: int) -> Plan:
@@ -93,20 +91,12 @@ class Job:
         write_json(self.folder / "summary.json", summary)
 
 
-def summary_of(folder: Path) -> dict[str, Any]:
-    file = folder / "summary.json"
-    summary = read_json(file) if file.exists() else {"status": "waiting"}
-    if not isinstance(summary, dict) or "status" not in summary:
-        raise InputError(f"{file} is damaged: it has no status")
-    return summary
-
-
 def make_plans(design: Design, objects: Objects, watcher: Watcher) -> dict[str, Plan]:
     """Reads every condition's files, so that all bad input is refused before anything starts."""
     plans = {}
     for condition in design.conditions:
         try:
-            plans[condition.name] = make_plan(condition.settings, objects)
+            plans[condition.name] = identified_plan(condition.settings, objects)
             beginnings.new_state(plans[condition.name], watcher)
         except InputError as error:
             raise InputError(f"condition `{condition.name}`: {error}") from None
@@ -129,28 +119,14 @@ def jobs_left(design: Design, plans: Mapping[str, Plan], folder: Path) -> list[J
 
 
 def _difference(job: Job) -> str | None:
-    """Files are compared by what they hold, since each submission may unpack them somewhere else."""
-    description = read_description(job.folder)
-    stored, inputs = description["inputs"], job.plan.problem.inputs
-    for module, digest in description.get("code", {}).items():
-        if job.plan.code.get(module, digest) != digest:
-            return f"the module `{module}` was edited"
-    for key in stored.keys() & inputs.keys():
-        if stored[key]["digest"] != inputs[key].digest:
-            return f"`problem.{key}` holds something else"
-    ignored = {*HARMLESS, *(f"problem.{key}" for key in stored.keys() & inputs.keys())}
-    old, new = (
-        dict(leaves(settings.model_dump(mode="json")))
-        for settings in (read_settings(job.folder), job.plan.settings)
-    )
-    for key in sorted((old.keys() | new.keys()) - ignored):
-        if old.get(key) != new.get(key):
-            return f"`{key}` was {as_text(old.get(key))} and is now {as_text(new.get(key))}"
-    return None
+    folder = results_of(job.folder)
+    found = differences(read_description(folder), read_settings(folder), seeded(job.plan, job.seed))
+    return next((one.text for one in found), None)
 
 
 def _refusal(condition: Condition, job: Job, difference: str) -> str:
     return (
         f"condition `{condition.name}` has changed since seed {job.seed} ran: {difference}. "
-        f"Change it back, give the condition a new name, or delete {job.folder.parent} to run it again."
+        f"Change it back, give the condition a new name, "
+        f"or delete {named(job.folder.parent)} to run it again."
     )

@@ -7,9 +7,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from evaluators.errors import InputError
-from islands.runs import commands
+from islands.reports import write_pages
+from islands.runs.folder import summary_of
 from islands.runs.watcher import Watcher
-from islands.sweeps.jobs import Job, summary_of
+from islands.sweeps.jobs import Job
 from islands.sweeps.worker import News
 
 
@@ -65,6 +66,6 @@ class Ledger:
             self.watcher.say(f"{job} failed: {summary['error']}")
         elif summary["status"] == "finished":
             if job.plan.settings.report:
-                commands.finish(job.folder, self.watcher)
+                write_pages(job.folder)
             self.watcher.stage(f"{self.done}/{self.total}  {job}  {summary['seconds']['total']:.1f} s")
         self._changed(job.folder)

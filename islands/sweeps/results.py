@@ -39,6 +39,9 @@ def tabulate(folder: Path, say: Callable[[str], None], seconds: dict[str, float]
     scores = {row["condition"]: row["score"] for row in rows if row["score"]}
     description = analysis.with_full_names(description, samples)
     analysis.warn_of_unknown(description, samples, say)
+    samples, notes = analysis.without_gaps(description, runs, samples)
+    for note in notes:
+        say(note)
     tables = {
         "runs": runs,
         "summary": analysis.summarise(samples),
@@ -57,7 +60,9 @@ def tabulate(folder: Path, say: Callable[[str], None], seconds: dict[str, float]
         write_atomically(folder / "tables" / f"{name}.md", typeset.as_markdown(sheet).encode())
         write_atomically(folder / "tables" / f"{name}.tex", typeset.as_latex(sheet).encode())
     seconds = (seconds or {}) | {"tables": time.monotonic() - began}
-    write_json(folder / "summary.json", _outcome(rows) | {"metrics": metrics, "seconds": seconds})
+    write_json(
+        folder / "summary.json", _outcome(rows) | {"metrics": metrics, "notes": notes, "seconds": seconds}
+    )
 
 
 def _outcome(rows: list[dict[str, Any]]) -> dict[str, Any]:

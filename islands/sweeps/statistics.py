@@ -1,14 +1,17 @@
 """Intervals, rank tests, effect sizes and Holm's correction. Each value is one run's."""
 
 import math
+import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
+from scipy import stats
 
-#: Up to this many ranks, p-values are exact, with ties too. Past it, the normal approximation is used.
-EXACT_RANKS = 100
+from islands.interval import margin
+
+#: p-values are exact up to this many ranks or, with ties, arrangements. Past that they are approximate.
+EXACT_RANKS, EXACT_ARRANGEMENTS = 100, 2**13
 
 
 class Test(NamedTuple):
@@ -18,15 +21,10 @@ class Test(NamedTuple):
     effect: float
 
 
-def margin(deviation: np.ndarray | float, count: np.ndarray | int) -> np.ndarray:
-    """Half the width of the mean's 95% t interval. It is NaN for one value."""
-    return stdtrit(np.subtract(count, 1), 0.975) * deviation / np.sqrt(count)
-
-
 def describe(values: Sequence[float] | np.ndarray) -> dict[str, float]:
     sample = np.asarray(values, float)
     mean, deviation = float(sample.mean()), float(sample.std(ddof=1)) if len(sample) > 1 else math.nan
-    half = float(margin(deviation, len(sample)))
+    half = float(margin(sample))
     return {
         "mean": mean,
         "low": mean - half,
@@ -40,56 +38,41 @@ def describe(values: Sequence[float] | np.ndarray) -> dict[str, float]:
 
 def welch(first: Sequence[float], second: Sequence[float]) -> dict[str, float]:
     """The difference of two independent samples' means, and its 95% interval."""
-    counts = np.array([len(first), len(second)])
-    difference, half = float(np.mean(first) - np.mean(second)), math.nan
-    if counts.min() > 1:
-        shares = np.array([np.var(first, ddof=1), np.var(second, ddof=1)]) / counts
-        freedom = shares.sum() ** 2 / (shares**2 / (counts - 1)).sum() if shares.any() else 1
-        half = float(stdtrit(freedom, 0.975) * math.sqrt(shares.sum()))
-    return {"mean": difference, "low": difference - half, "high": difference + half}
+    difference = float(np.mean(first) - np.mean(second))
+    low = high = math.nan
+    if min(len(first), len(second)) > 1:
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of a constant sample
+            low, high = stats.ttest_ind(first, second, equal_var=False).confidence_interval()
+    return {"mean": difference, "low": float(low), "high": float(high)}
 
 
 def signed_rank(first: Sequence[float], second: Sequence[float]) -> Test:
     """Wilcoxon's test of pairs. Equal pairs are left out. The statistic sums the positive ranks."""
-    differences = _rounded(np.subtract(first, second), np.abs([*first, *second]).max())
-    differences = differences[differences != 0]
-    if not len(differences):
+    differences = np.subtract(first, second, dtype=float)
+    errors = np.spacing(np.abs([first, second], dtype=float).max(axis=0))
+    unequal = np.abs(differences) > 2 * errors
+    ranks, signs = _ranks(np.abs(differences[unequal]), errors[unequal]), np.sign(differences[unequal])
+    if not len(ranks):
         return Test(0.0, 1.0, 0.0)
-    ranks = _ranks(np.abs(differences))
-    positive, total = float(ranks[differences > 0].sum()), float(ranks.sum())
-    if len(ranks) > EXACT_RANKS:
-        p = _normal(positive - total / 2, float((ranks**2).sum()) / 4)
-    else:
-        ways = np.zeros(round(2 * total) + 1)  # by twice the sum, which is whole
-        ways[0] = 1
-        for rank in (2 * ranks).astype(int):
-            ways[rank:] = ways[rank:] + ways[:-rank]
-        p = _tails(ways, round(2 * positive))
-    return Test(positive, p, 2 * positive / total - 1)
+    p = stats.wilcoxon(signs * ranks, correction=True, method=_method(ranks, 2 ** len(ranks))).pvalue
+    positive = float(ranks[signs > 0].sum())
+    return Test(positive, float(p), 2 * positive / float(ranks.sum()) - 1)
 
 
 def rank_sum(first: Sequence[float], second: Sequence[float]) -> Test:
     """The Mann-Whitney test of independent samples. The statistic is the first sample's U."""
-    values, m, n = np.array([*first, *second], float), len(first), len(second)
-    ranks = _ranks(_rounded(values, np.abs(values).max()))
-    own = float(ranks[:m].sum())
-    u = own - m * (m + 1) / 2
-    if m + n > EXACT_RANKS:
-        p = _normal(u - m * n / 2, m * n * float(ranks.var(ddof=1)) / (m + n))
-    else:
-        ways = np.zeros((m + 1, round(2 * ranks.sum()) + 1))  # by how many are drawn, and twice their sum
-        ways[0, 0] = 1
-        for rank in (2 * ranks).astype(int):
-            ways[1:, rank:] = ways[1:, rank:] + ways[:-1, :-rank]
-        p = _tails(ways[m], round(2 * own))
-    return Test(u, p, 2 * u / (m * n) - 1)
+    ranks, m, n = _pooled_ranks(first, second), len(first), len(second)
+    method = _method(ranks, math.comb(m + n, m)) if min(m, n) > 1 else "exact"
+    u, p = stats.mannwhitneyu(ranks[:m], ranks[m:], method=method)
+    if min(m, n) == 1:  # SciPy cannot permute one value, and its exact test ignores ties
+        lone = ranks[0 if m == 1 else -1]
+        p = min(1, 2 * np.mean(ranks <= lone), 2 * np.mean(ranks >= lone))
+    return Test(float(u), float(p), 2 * float(u) / (m * n) - 1)
 
 
 def a12(first: Sequence[float], second: Sequence[float]) -> float:
     """Vargha and Delaney's A: how often a value of `first` is above one of `second`. Ties count half."""
-    values, m = np.array([*first, *second], float), len(first)
-    ranks = _ranks(_rounded(values, np.abs(values).max()))
-    return float(ranks[:m].mean() - (m + 1) / 2) / len(second)
+    return float(_pooled_ranks(first, second)[: len(first)].mean() - (len(first) + 1) / 2) / len(second)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -99,19 +82,19 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return np.minimum(adjusted, 1).tolist()
 
 
-def _rounded(values: np.ndarray, scale: float) -> np.ndarray:
-    """So that 0.3 - 0.2 ties with 0.2 - 0.1."""
-    return np.round(values * 10.0 ** (12 - math.ceil(math.log10(max(scale, 1e-200)))))
+def _pooled_ranks(first: Sequence[float], second: Sequence[float]) -> np.ndarray:
+    values = np.array([*first, *second], float)
+    return _ranks(values, np.spacing(np.abs(values)))
 
 
-def _ranks(values: np.ndarray) -> np.ndarray:
-    _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (counts.cumsum() - (counts - 1) / 2)[which]
+def _ranks(values: np.ndarray, errors: np.ndarray) -> np.ndarray:
+    """Values tie if only their own rounding `errors` part them, as 0.3 - 0.2 and 0.2 - 0.1."""
+    order, levels = np.argsort(values), np.zeros(len(values))
+    levels[order[1:]] = np.cumsum(np.diff(values[order]) > errors[order[1:]] + errors[order[:-1]])
+    return stats.rankdata(levels)
 
 
-def _tails(ways: np.ndarray, observed: int) -> float:
-    return min(1.0, 2 * float(min(ways[: observed + 1].sum(), ways[observed:].sum()) / ways.sum()))
-
-
-def _normal(distance: float, variance: float) -> float:
-    return min(1.0, 2 * float(ndtr(-(abs(distance) - 0.5) / math.sqrt(variance)))) if variance else 1.0
+def _method(ranks: np.ndarray, arrangements: int) -> str | stats.PermutationMethod:
+    if len(set(ranks)) == len(ranks) <= EXACT_RANKS:
+        return "exact"
+    return stats.PermutationMethod(EXACT_ARRANGEMENTS) if arrangements <= EXACT_ARRANGEMENTS else "asymptotic"

@@ -9,6 +9,8 @@ import pyarrow.parquet as pq
 
 from evaluators.errors import InputError
 from islands.runs.folder import read_json
+from islands.runs.outlet import Outlet, Stored
+from islands.runs.places import locate, named
 
 if TYPE_CHECKING:
     from islands.runs.stored import Run
@@ -18,7 +20,7 @@ DESCRIPTION = "sweep.json"
 
 
 def is_sweep(folder: str | Path) -> bool:
-    return (Path(folder) / DESCRIPTION).is_file()
+    return isinstance(found := locate(folder), Path) and (found / DESCRIPTION).is_file()
 
 
 def read_description(folder: Path) -> dict[str, Any]:
@@ -31,19 +33,16 @@ def read_description(folder: Path) -> dict[str, Any]:
     return description
 
 
-class Sweep:
+class Sweep(Stored):
     """`runs`, `summary`, `comparisons` and `curves` are Arrow tables. `outcome` is summary.json."""
 
-    #: For a sweep that went to a URI: what keeps the local copy in `folder` from being removed.
-    outlet: object = None
-
-    def __init__(self, folder: str | Path) -> None:
-        self.folder = Path(folder)
+    def __init__(self, folder: str | Path | Outlet) -> None:
+        super().__init__(folder)
         self.description = read_description(self.folder)
         self.outcome: dict[str, Any] = read_json(self.folder / "summary.json")
 
     def __repr__(self) -> str:
-        return f"Sweep({str(self.folder)!r}, {self.outcome['status']}, runs: {self.outcome['runs']})"
+        return f"Sweep({named(self.folder)!r}, {self.outcome['status']}, runs: {self.outcome['runs']})"
 
     @cached_property
     def runs(self) -> pa.Table:
@@ -68,7 +67,7 @@ class Sweep:
 
         for own in self.description["conditions"]:
             if own["name"] == condition and seed in own["seeds"]:
-                return Run(self.folder / own["folder"] / f"seed-{seed}")
+                return Run(self.outlet, self.folder / own["folder"] / f"seed-{seed}")
         raise InputError(f"{self.folder} has no run of `{condition}` with seed {seed}")
 
     def _table(self, name: str) -> pa.Table:

@@ -15,7 +15,7 @@ from evaluators.tileworld.maps import DEFAULT_LAYOUT
 from islands.cluster import coordinator
 from islands.runs import commands, tuning
 from islands.runs.checkpoint import Checkpoints, decode, encode
-from islands.runs.folder import locked
+from islands.runs.folder import EXTENSION, locked
 from islands.runs.watcher import Watcher
 from islands.settings.load import load_settings
 
@@ -133,7 +133,8 @@ def test_a_full_disk_ends_the_run_and_leaves_it_resumable(gnp):
     message = r"cannot write .*ckpt.*Make room.*islands resume"
     with files_no_larger_than(room), pytest.raises(islands.RunError, match=message):
         islands.resume(folder, {"generations": 30}, inline=True)
-    assert islands.load(folder).summary["status"] == "failed"
+    assert islands.load(folder).summary["status"] == "finished"
+    assert islands.load(folder / EXTENSION).summary["status"] == "failed"
     assert not list(folder.rglob("*.part"))
     assert gnp.agrees(islands.resume(folder, inline=True), PLAIN | {"generations": 30})
 
@@ -233,7 +234,8 @@ def test_stored_runs_of_format_1_open_and_resume(name, tmp_path):
     assert islands.resume(folder, inline=True).summary["digest"] == stored.summary["digest"]
     longer = islands.resume(folder, {"generations": generations + 3}, inline=True)
     assert longer.summary["generations"] == generations + 3
-    assert longer.history.filter(np.array(longer.history["generation"]) < generations).equals(history)
+    earlier = longer.history.filter(np.array(longer.history["generation"]) < generations)
+    assert earlier.select(history.column_names).equals(history)
 
 
 def test_calls_that_span_several_migrations_change_nothing(gnp, monkeypatch):

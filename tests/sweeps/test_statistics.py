@@ -80,3 +80,22 @@ def test_large_samples_agree_with_scipy(seed):
     expected = stats.wilcoxon(first, second, method="approx", correction=True)
     assert statistics.signed_rank(first, second).p == approx(expected.pvalue)
     assert statistics.rank_sum(first, second)[:2] == approx(tuple(stats.mannwhitneyu(first, second)))
+
+
+@pytest.mark.parametrize("huge", [1e15, -1e300])
+def test_one_huge_value_hides_no_other_difference(huge):
+    first, second = [huge, *range(11, 29, 2)], [huge, *range(10, 19)]
+    assert statistics.signed_rank(first, second).p == approx(2 / 2**9)
+    assert statistics.rank_sum(first, second)[:2] == approx(tuple(stats.mannwhitneyu(first, second)))
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1, 1e15), (1e-250, 0)])
+def test_ranks_depend_on_neither_scale_nor_offset(scale, offset):
+    plain = np.random.default_rng(0).integers(0, 30, (2, 20))
+    for test in (statistics.signed_rank, statistics.rank_sum, statistics.a12):
+        assert test(*(plain * scale + offset)) == test(*plain)
+
+
+def test_constant_samples():
+    assert statistics.welch([3, 3], [1, 1]) == {"mean": 2, "low": 2, "high": 2}
+    assert statistics.rank_sum([1] * 20, [1] * 20).p == statistics.signed_rank([1, 1], [1, 1]).p == 1

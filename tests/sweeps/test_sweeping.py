@@ -144,15 +144,20 @@ def test_somebody_else_s_folder_is_left_alone(tmp_path, form):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
 
 
-def test_a_uri_gets_the_results_and_gives_them_back(whole, tmp_path):
-    uri = (tmp_path / "bucket").as_uri()
-    first = sweep({"base": BASE, "seeds": 1}, out=uri, inline=True).run("base", 0).summary
-    result = sweep({"base": BASE, "seeds": 3}, out=uri, inline=True)
-    assert timeless(result) == timeless(Sweep(tmp_path / "bucket")) == timeless(whole)
-    assert Sweep(tmp_path / "bucket").run("base", 0).summary == first
-    copy = result.folder
-    del result
-    assert not copy.exists()
+def test_a_run_without_a_score_is_not_averaged_away(whole, tmp_path, caplog):
+    folder = shutil.copytree(whole.folder, tmp_path / "copy")
+    file = folder / "runs/base/seed-1/summary.json"
+    summary = json.loads(file.read_text())
+    summary["test"]["champion"]["mean"], summary["test"]["planner"]["mean"] = None, np.nan
+    del summary["test"]["random"]
+    file.write_text(json.dumps(summary))
+    pairs = [["base/champion", "base/champion-frozen"]]
+    result = api.sweep({"base": BASE, "seeds": 3, "compare": pairs}, out=folder, inline=True)
+    means = {row["metric"]: row["n"] for row in result.summary.to_pylist() if row["metric"].endswith(".mean")}
+    assert means == {"test.champion-frozen.mean": 3} and not len(result.comparisons)
+    for name in ("champion", "planner", "random"):
+        assert f"`{name}` of `base`, which is missing or NaN for seed 1." in caplog.text
+    assert len(result.outcome["notes"]) == 3
 
 
 def test_a_damaged_run_fails_alone_and_a_mended_condition_starts_afresh(whole, tmp_path):
