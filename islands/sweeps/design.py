@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -147,11 +146,7 @@ def _settings(
     parents = [layer.pop("extends") for layer in layers if "extends" in layer]
     tree: load.Tree = {}
     if parents:
-        tree = load.read_source(
-            parents[-1]
-            if parents[-1] in load.preset_names()
-            else folder / os.path.expanduser(str(parents[-1]))
-        )
+        tree = load.read_source(load.extended(parents[-1], folder))
     # The sweep gets one report; its runs get theirs only where it asks.
     for layer in ({"report": False, "seed": 0}, *layers, changes):
         if "code_folder" in layer or not tree.get("code_folder"):
