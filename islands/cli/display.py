@@ -31,20 +31,31 @@ class Display(Terminal, Watcher):
         self._total = self.bars.add_task("", total=None, detail="")
         self._islands: dict[int, Any] = {}
         self._printed_at = 0.0
+        self._began = self._waited_at = time.monotonic()
 
     def stage(self, name: str) -> None:
-        self.bars.update(self._total, description=name)
+        self.bars.update(self._total, description=name, detail="")
         if self.bars.disable:
             self.say(name)
 
+    def starting(self, ready: int, total: int) -> None:
+        self._waiting(f"{ready}/{total} actors started")
+
+    def _waiting(self, detail: str) -> None:
+        """A quick start prints nothing."""
+        self.bars.update(self._total, detail=detail)
+        if self.bars.disable and (now := time.monotonic()) - self._waited_at > LINE_SECONDS:
+            self._waited_at = now
+            self.say(f"{now - self._began:6.0f} s  {detail}")
+
     def progress(self, state: State) -> None:
         if not len(state.history[-1]):
-            return
+            return self._waiting("waiting for the first generation")
         last = state.history[-1][-1]
         island, scores = int(last["island"]), f"best {last['best']:.4g}  mean {last['mean']:.4g}"
         detail = f"generation {state.reached[island]}/{state.goals[island]}  {scores}"
         if not self.bars.disable:
-            self.bars.update(self._total, total=sum(state.goals), completed=sum(state.reached))
+            self.bars.update(self._total, total=sum(state.goals), completed=sum(state.reached), detail="")
             for number in range(len(self._islands), min(BARS, len(state.goals))):
                 self._islands[number] = self.bars.add_task(
                     f"island {number}", total=state.goals[number], detail=""

@@ -1,6 +1,7 @@
 """The crew as Ray actors: one for each island, one for the rule pool, and the shared evaluators."""
 
 import math
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import cache
@@ -14,7 +15,10 @@ from evaluators.environment import Environment
 from evaluators.errors import LostError, RunError
 from evaluators.local import LocalEvaluators
 from evaluators.senses import Senses
+from islands.cluster.capacity import evaluator_count, memory_limit, require_memory
 from islands.cluster.crew import POOL
+from islands.runs.plan import Plan
+from islands.runs.watcher import Watcher
 from islands.settings.model import Settings
 from islands.settings.objects import send_by_value
 
@@ -37,6 +41,19 @@ def _remote(kind: type) -> Any:
     return ray.remote(**needs, max_restarts=-1, scheduling_strategy="SPREAD", enable_task_events=False)(kind)
 
 
+def cluster_cpus() -> int:
+    return int(ray.cluster_resources().get("CPU", 1))
+
+
+def require_cluster_memory(plan: Plan, spread_from: float = 0) -> None:
+    has = ray.cluster_resources()
+    room = has.get("memory", 0) + has.get("object_store_memory", 0)
+    if len(ray.nodes()) == 1:  # Ray sees a container's limit, but not that of a cgroup inside it
+        room = min(room, memory_limit())
+    evaluators = evaluator_count(plan.settings, cluster_cpus()) if cluster_cpus() >= spread_from else None
+    require_memory(plan, evaluators, room, "the cluster")
+
+
 class ActorCrew:
     """A `lasting` one serves one run after another: `hire` starts only the actors that it lacks."""
 
@@ -48,13 +65,9 @@ class ActorCrew:
         self._stages: dict[int, tuple[Environment, Any]] = {}
         self._hosts: set[str] = set()
 
-    def hire(self, settings: Settings, evaluators: int | None = None) -> None:
-        """By default there is an evaluator for each core that is worth one."""
+    def hire(self, settings: Settings, evaluators: int | None = None, watcher: Watcher | None = None) -> None:
         send_by_value()
-        wanted = settings.evaluators.count if evaluators is None else evaluators
-        if wanted is None:
-            individuals = settings.islands.count * settings.islands.population
-            wanted = max(1, min(int(ray.cluster_resources().get("CPU", 1)), individuals // 10))
+        wanted = evaluator_count(settings, cluster_cpus()) if evaluators is None else evaluators
         self._islands, self._evaluators, self._timeout = settings.islands.count, wanted, settings.timeout
         self._stages, self._may_choose = {}, settings.evaluators.count is None
         counts = {
@@ -67,7 +80,13 @@ class ActorCrew:
         hired = [actor for kind, count in counts.items() for actor in self._actors[kind][:count]]
         try:
             calls = [actor.ready.options(max_task_retries=-1).remote() for actor in hired]
-            self._hosts = {host for host, _ in ray.get(calls, timeout=START_SECONDS)}
+            deadline = time.monotonic() + START_SECONDS
+            while time.monotonic() < deadline:
+                ready, waiting = ray.wait(calls, num_returns=len(calls), timeout=0.5)
+                if not waiting:
+                    break
+                (watcher or Watcher()).starting(len(ready), len(calls))
+            self._hosts = {host for host, _ in ray.get(calls, timeout=1)}
         except ray.exceptions.RayError as error:
             raise RunError(f"the actors did not start: {error}") from None
 

@@ -17,14 +17,15 @@ def in_job() -> bool:
 
 def on_cluster() -> bool:
     """Whether `ray start` runs on this machine."""
-    temporary = os.environ.get("RAY_TMPDIR") or os.environ.get("TMPDIR") or "/tmp"
-    return in_job() or Path(temporary, "ray", "ray_current_cluster").exists()
+    from ray._common.utils import get_default_ray_temp_dir
+
+    return in_job() or Path(get_default_ray_temp_dir(), "ray_current_cluster").exists()
 
 
 def launched_nodes() -> int:
     """How many machines `ray up` was told to start, the head included. It leaves its settings here."""
     try:
-        kinds = json.loads((Path.home() / "ray_bootstrap_config.yaml").read_text())["available_node_types"]
+        kinds = json.loads((Path.home() / "ray_bootstrap_config.yaml").read_bytes())["available_node_types"]
     except (OSError, ValueError, KeyError):
         return 1
     return 1 + sum(kind.get("min_workers", 0) for kind in kinds.values())

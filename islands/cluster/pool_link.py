@@ -1,5 +1,6 @@
 """The driver's side of the rule pool. It keeps whatever the pool's last snapshot lacks."""
 
+import time
 from concurrent.futures import Future, wait
 from typing import Any
 
@@ -79,8 +80,10 @@ class PoolLink:
         return [snapshot.generation for snapshot in self._state.snapshots]
 
     def _answer(self, call: Future[Any]) -> Any:
-        if not wait([call], self._patience.timeout).done:
-            raise _HungError
+        deadline = time.monotonic() + self._patience.timeout
+        while not wait([call], 0.2).done:  # in short waits, since another thread's interrupt ends none
+            if time.monotonic() > deadline:
+                raise _HungError
         return self._crew.answer(call)
 
     def _recover(self, error: LostError) -> None:

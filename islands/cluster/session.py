@@ -17,6 +17,8 @@ from unittest.mock import patch
 import psutil
 
 from evaluators.errors import InputError
+from islands.cluster.capacity import cores
+from islands.cluster.lifeline import watched
 from islands.cluster.reaping import reaped
 from islands.cluster.scratch import scratch_folder
 
@@ -32,9 +34,8 @@ _LOCAL = {
 PRINT_SECONDS = 0.4  # Ray looks for what its workers printed every 0.1 s
 
 
-def cores() -> int:
-    """The cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def ray_is_running() -> bool:
+    return "ray" in sys.modules and sys.modules["ray"].is_initialized()
 
 
 @contextmanager
@@ -44,8 +45,11 @@ def ray_session(address: str | None = None, runtime_env: dict[str, Any] | None =
     import ray
     from ray._private import ray_constants, worker
 
+    address = None if address == "local" else address  # Ray's word for a new one
     if ray.is_initialized():
-        yield
+        _require_joined(address)
+        with watched(_servers()):
+            yield
         return
     with ExitStack() as stack:
         # Or `uv run` builds a new environment on every start.
@@ -62,7 +66,8 @@ def ray_session(address: str | None = None, runtime_env: dict[str, Any] | None =
                     ray.init(
                         "local", num_cpus=cores(), include_dashboard=False, _temp_dir=str(folder), **options
                     )
-            yield
+            with watched(_servers()):
+                yield
         finally:
             if ray.is_initialized() and (folder is None or _has_printed(folder)):
                 time.sleep(PRINT_SECONDS)
@@ -84,7 +89,7 @@ def _private() -> Iterator[Path]:
 
     try:
         with (
-            reaped() if sys.platform == "linux" else nullcontext(services.ConsolePopen) as popen,
+            reaped() if os.name == "posix" else nullcontext(services.ConsolePopen) as popen,
             patch.dict(os.environ, _LOCAL | {"RAY_AUTH_TOKEN": secrets.token_hex(32)}),
             patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
             # The API server asks cloud metadata addresses who we are, even with the dashboard off.
@@ -96,7 +101,7 @@ def _private() -> Iterator[Path]:
             scratch_folder() as folder,
         ):
             forget()
-            yield folder
+            yield folder / "ray"  # Ray opens its own folder to everyone
     finally:
         forget()
 
@@ -110,6 +115,31 @@ def _join(address: str, options: dict[str, Any]) -> None:
         raise InputError(f"--address {address}: it needs the cluster's token in ~/.ray/auth_token") from None
     except (ConnectionError, ValueError) as error:
         raise InputError(f"--address {address}: no Ray cluster answers there ({error})") from None
+
+
+def _require_joined(address: str | None) -> None:
+    import ray
+    from ray._private.services import canonicalize_bootstrap_address
+
+    if not address or address == "auto":
+        return
+    joined = ray.get_runtime_context().gcs_address
+    with suppress(ValueError, OSError):
+        if "://" not in address and joined in (address, canonicalize_bootstrap_address(address)):
+            return
+    raise InputError(
+        f"address {address}: this process is already connected to the Ray at {joined}. "
+        "Leave the address out to use that one, or call ray.shutdown() first."
+    )
+
+
+def _servers() -> dict[str, str]:
+    """Those that this driver cannot live without. A `ray://` client has none."""
+    from ray._private.worker import global_worker
+
+    if not (node := global_worker.node):
+        return {}
+    return {"GCS": node.gcs_address, "raylet": f"{node.node_ip_address}:{node.node_manager_port}"}
 
 
 def _relay(batch: dict[str, Any], ignore_prefix: bool = False) -> None:

@@ -3,7 +3,6 @@
 cluster.yaml starts it beside Ray, as `python -m islands.cluster.vigil HEAD PORT`.
 """
 
-import os
 import socket
 import subprocess
 import sys
@@ -22,7 +21,8 @@ def has_stopped(host: str, port: int) -> bool:
 
 
 def main() -> None:
-    own = [p for p in psutil.process_iter(["name", "uids"]) if p.info["uids"].real == os.getuid()]
+    user = psutil.Process().username()
+    own = [p for p in psutil.process_iter(["name", "username"]) if p.info["username"] == user]
     raylets = [process for process in own if process.info["name"] == "raylet"]
     # If the raylet goes first, this machine is being started again, with a vigil of its own.
     while any(raylet.is_running() for raylet in raylets):

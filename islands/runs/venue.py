@@ -1,16 +1,17 @@
 """Where a run works, and how it is stopped there."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from evaluators.errors import InputError
+from evaluators.errors import InputError, RunError
+from islands.cluster.capacity import cores, evaluator_count, free_memory, require_memory
 from islands.cluster.crew import Crew, InlineCrew
-from islands.cluster.session import ray_session
-from islands.runs.folder import resume_command
+from islands.cluster.session import ray_is_running, ray_session
+from islands.runs.folder import read_json, resume_command, write_json
 from islands.runs.plan import Plan
-from islands.runs.watcher import Watcher, stop_on_signals
+from islands.runs.watcher import RayDiedError, Watcher, stop_on_signals
 
 
 @dataclass(frozen=True)
@@ -25,8 +26,22 @@ class Venue:
             raise InputError("--inline and --address exclude each other")
 
 
+def admit(plan: Plan, venue: Venue, spread_from: float = 0) -> None:
+    """Refuse a run that cannot fit in memory. With fewer CPUs than `spread_from`, it has no actors."""
+    if not venue.inline and (venue.address or ray_is_running()):
+        with ray_session(venue.address):
+            from islands.cluster.actors import require_cluster_memory
+
+            require_cluster_memory(plan, spread_from)
+    else:
+        actors = not venue.inline and cores() >= spread_from
+        require_memory(plan, evaluator_count(plan.settings, cores()) if actors else None, free_memory())
+
+
 @contextmanager
 def hired(plan: Plan, venue: Venue, watcher: Watcher) -> Iterator[Crew]:
+    if not venue.address:  # a cluster is asked once it is joined
+        admit(plan, venue)
     for note in plan.problem.notes:
         watcher.say(note)
     watcher.stage("starting (a first run also compiles)")
@@ -34,11 +49,12 @@ def hired(plan: Plan, venue: Venue, watcher: Watcher) -> Iterator[Crew]:
         yield InlineCrew()
         return
     with ray_session(venue.address):
-        from islands.cluster.actors import ActorCrew
+        from islands.cluster.actors import ActorCrew, require_cluster_memory
 
+        require_cluster_memory(plan)
         crew = ActorCrew(lasting=False)
         try:
-            crew.hire(plan.settings)
+            crew.hire(plan.settings, watcher=watcher)
             yield crew
         finally:
             watcher.closing = True
@@ -48,8 +64,10 @@ def hired(plan: Plan, venue: Venue, watcher: Watcher) -> Iterator[Crew]:
 @contextmanager
 def stoppable(folder: Path, watcher: Watcher) -> Iterator[None]:
     try:
-        with stop_on_signals(watcher):
+        with stop_on_signals(watcher, f"To go on from the last checkpoint: {resume_command(folder)}"):
             yield
-    except KeyboardInterrupt:
-        watcher.say(f"Quit. To go on from the last checkpoint: {resume_command(folder)}")
+    except RayDiedError as error:
+        with suppress(InputError, RunError):
+            if (summary := read_json(folder / "summary.json"))["status"] == "interrupted":
+                write_json(folder / "summary.json", summary | {"status": "failed", "error": str(error)})
         raise

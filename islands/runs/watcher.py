@@ -1,21 +1,28 @@
 """Whoever follows a run: it hears of progress, and can ask the run to stop."""
 
 import logging
-import os
 import signal
 import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any
+
+from evaluators.errors import RunError
+from islands.runs.quitting import Quitter
+from islands.runs.sentry import ECHO_SECONDS
 
 if TYPE_CHECKING:
     from islands.cluster.state import State
 
 log = logging.getLogger("islands")
 
-ECHO_SECONDS = 0.05  # `timeout` and `uv run` pass one signal on twice
+STOPPING = "Stopping after a last checkpoint. Press Ctrl-C again to quit at once."
+
+
+class RayDiedError(RunError):
+    pass
 
 
 class Watcher:
@@ -30,6 +37,9 @@ class Watcher:
     def stage(self, name: str) -> None:
         log.info(name)
 
+    def starting(self, ready: int, total: int) -> None:
+        log.info("%d/%d actors started", ready, total)
+
     def progress(self, state: "State") -> None:
         pass
 
@@ -38,25 +48,45 @@ class Watcher:
 
 
 @contextmanager
-def stop_on_signals(watcher: Watcher) -> Iterator[None]:
-    """The first Ctrl-C or SIGTERM asks the run to stop. The second raises KeyboardInterrupt."""
+def stop_on_signals(
+    watcher: Watcher, farewell: str = "Run the same command again to go on."
+) -> Iterator[None]:
+    """The first Ctrl-C or SIGTERM asks the run to stop. The second quits it, as the death of Ray does."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
     first, watcher.closing = 0.0, False
+    quitter = Quitter("" if watcher.interrupted else STOPPING, farewell)
 
     def handle(number: int, _: Any) -> None:
         nonlocal first
         if not watcher.interrupted:
             watcher.interrupted, first = True, time.monotonic()
-            with suppress(OSError):  # the same Ctrl-C ends a `| tee`
-                os.write(2, b"\nStopping after a last checkpoint. Press Ctrl-C again to quit at once.\n")
-            return
-        leaving = watcher.closing or isinstance(sys.exception(), KeyboardInterrupt)
-        if not leaving and time.monotonic() - first > ECHO_SECONDS:
-            raise KeyboardInterrupt
+        if quitter.wanted or time.monotonic() - first > ECHO_SECONDS:
+            quitter.answered = True
+            if not (watcher.closing or isinstance(sys.exception(), KeyboardInterrupt)):
+                raise KeyboardInterrupt
 
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    before = {number: signal.signal(number, handle) for number in numbers}
+    before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
-        yield
+        with quitter.listening():
+            try:
+                yield
+            finally:
+                watcher.closing = True
+    except KeyboardInterrupt:
+        if quitter.failure:
+            raise RayDiedError(f"{quitter.failure} {farewell}") from None
+        if farewell:
+            watcher.say(f"Quit. {farewell}")
+        raise
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
+
+
+def interruptible(farewell: str = "") -> AbstractContextManager[None]:
+    """For work with no checkpoint to write, which the first signal ends."""
+    watcher = Watcher()
+    watcher.interrupted = True
+    return stop_on_signals(watcher, farewell)

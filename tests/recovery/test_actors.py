@@ -2,10 +2,12 @@
 
 import psutil
 import pytest
+import ray
 
 import islands
 from benchmarks.faults import ACTORS, living, until
 from evaluators import patience
+from islands.cluster import capacity
 from islands.runs import commands
 from islands.runs import tuning as tuning_stage
 from islands.runs.watcher import Watcher
@@ -57,6 +59,22 @@ class Saboteur(Watcher):
         run = commands.run(load_settings(job.source, changes), objects, self.folder, commands.Venue(), self)
         assert not self.cues
         return run
+
+
+def test_an_address_must_be_that_of_the_ray_in_use(gp):
+    address, small = (
+        ray.get_runtime_context().gcs_address,
+        gp.changes | {"generations": 1, "islands.count": 1},
+    )
+    with pytest.raises(islands.InputError, match=f"already connected to the Ray at {address}"):
+        islands.run(gp.source, small, out=gp.folder(), address="127.0.0.1:9")
+    assert islands.run(gp.source, small, out=gp.folder(), address=address).summary["status"] == "finished"
+
+
+def test_what_cannot_fit_in_the_cluster_is_refused(gp, monkeypatch):
+    monkeypatch.setattr(capacity, "ACTOR_BYTES", 1e13)
+    with pytest.raises(islands.InputError, match=r"20,000\.\d GB of memory, and the cluster has"):
+        islands.run(gp.source, gp.changes, out=gp.folder(), address="auto")
 
 
 def test_one_evaluator_gives_the_inline_digest(job):

@@ -27,6 +27,27 @@ class Brittle(islands.Environment):
         return float(action == self.coin)
 
 
+class Stuck(Brittle):
+    """Once it is told to, it never returns from a step: in Python, or in compiled code."""
+
+    def __init__(self, flag, where):
+        self.flag, self.where, self.coin = flag, where, 0
+
+    def reset(self):
+        if Path(self.flag).exists():
+            import numba
+
+            compiled = numba.njit("int64(int64)", nogil=self.where == "compiled")(spin)
+            Path(self.flag + ".stuck").touch()
+            (spin if self.where == "python" else compiled)(1)
+
+
+def spin(number):
+    while number:
+        number = number * 3 % 7
+    return number
+
+
 def failing(parents, rng, representation):
     raise KeyError("no such gene")
 

@@ -34,6 +34,7 @@ for number in range(2):
             "token": os.environ["RAY_AUTH_TOKEN"],
             "folder": ray._private.worker.global_worker.node.get_temp_dir_path(),
         })
+        assert os.stat(os.path.dirname(seen[-1]["folder"])).st_mode & 0o777 == 0o700
         ray.get(actor.talk.remote(number))
 assert "RAY_AUTH_TOKEN" not in os.environ and ray._private.ray_constants.ENABLE_RAY_CLUSTER == CLUSTERS
 print(json.dumps(seen))
