@@ -9,10 +9,10 @@ SUIT, STEPS, TICKS, SPEED, ERROR_GAP, TIME_GAP, GAIN = range(7)
 ACCEPT_BONUS = 0.1  # so that even where all models are alike, accepting earns more than refusing
 
 
-def shared_cases(training: Outcomes, logarithmic: bool, error_weight: float) -> np.ndarray:
-    """[data set, model, field]. Of a data set without rows, each model expects its mean over the others."""
+def shared_cases(training: Outcomes, able: np.ndarray, logarithmic: bool, error_weight: float) -> np.ndarray:
+    """[data set, model, field]. `able` is which models may be offered each data set."""
     error, steps = (
-        _filled(training.means[name]) for name in ("error", "log_time" if logarithmic else "time")
+        expected(training, able, name) for name in ("error", "log_time" if logarithmic else "time")
     )
     (suit, error_gap), (speed, time_gap) = _standing(error), _standing(steps)
     merit = error_weight * suit + (1 - error_weight) * speed
@@ -21,11 +21,15 @@ def shared_cases(training: Outcomes, logarithmic: bool, error_weight: float) -> 
     return np.nan_to_num(np.stack([suit, steps, ticks, speed, error_gap, time_gap, gain], axis=2))
 
 
-def _filled(means: np.ndarray) -> np.ndarray:
+def expected(training: Outcomes, able: np.ndarray, objective: str) -> np.ndarray:
+    """[data set, model]. Of a data set without training rows, each model expects its mean over the others."""
+    means = training.means[objective]
     known = ~np.isnan(means)
     usual = np.where(
         known.any(axis=0), np.nansum(means, axis=0) / known.sum(axis=0).clip(1), np.nanmean(means)
     )
+    # A model that cannot take a data set must not make the others look second best on it.
+    usual = np.where(able | ~able.any(axis=1, keepdims=True), usual, np.nan)
     return np.where(known.any(axis=1, keepdims=True), means, usual)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from evaluators.allocation.cases import STEPS, SUIT
+from evaluators.allocation.cases import STEPS, SUIT, expected
 from evaluators.allocation.simulation import NEVER, Allocation
 from evaluators.controller import Obedient
 
@@ -36,7 +36,10 @@ class Advised(Allocation):
         self.least_suit, self.most_steps = -np.inf, np.inf
 
     def under(self, given: Any = ANY, least_suit: float = -np.inf, most_steps: float = np.inf) -> "Advised":
+        """`given` is a model, or the name of an objective for the model that expects least of it."""
         twin = copy(self)
+        if isinstance(given, str):
+            given = np.nanargmin(expected(self.training, self.rows.counts > 0, given), axis=1)
         twin.given = np.full(len(self.given), given, np.int64)
         twin.least_suit, twin.most_steps = least_suit, most_steps
         return twin
@@ -59,7 +62,6 @@ def candidates(simulation: Advised, score: str) -> dict[str, list[tuple[Any, ...
         "threshold": list(product([ANY], [-np.inf, *cuts["offeredSuit"]], [np.inf, *cuts["expSolSteps"]])),
         "best-model": [(model,) for model in range(simulation.models)],
     }
-    if (means := simulation.training.means.get(score)) is not None:
-        best = np.nan_to_num(means, nan=np.inf).argmin(axis=1)
-        found["oracle"] = [(np.where(np.isnan(means).all(axis=1), ANY, best),)]
+    if score in simulation.training.means:
+        found["oracle"] = [(score,)]
     return found

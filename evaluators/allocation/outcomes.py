@@ -72,6 +72,26 @@ class Outcomes:
             np.where(np.isnan(means), np.nanmax(means, axis=1, keepdims=True), means).mean(axis=0).min()
         )
 
+    def split(self, share: float, rng: np.random.Generator) -> tuple["Outcomes", "Outcomes"]:
+        """Training and test rows, with none in common. The test is empty where that cannot be done.
+
+        A data set on which a model has only one row goes whole to one side, so that all its models compete.
+        """
+        thin = np.flatnonzero((self.counts == 1).any(axis=1))
+        whole = np.isin(self.pair // self.shape[1], thin)
+        training, test = self.take(~whole).split_rows(share, rng)
+        count = round(share * len(thin))
+        if whole.all():
+            count = min(max(count, 1), len(thin) - 1)
+        rest, held_out = self.take(whole).split_datasets(rng.permutation(thin)[:count].tolist())
+        return training.joined(rest), test.joined(held_out)
+
+    def joined(self, other: "Outcomes") -> "Outcomes":
+        pair, error, ticks = (
+            np.r_[getattr(self, at), getattr(other, at)] for at in ("pair", "error", "ticks")
+        )
+        return Outcomes(self.shape, pair, error, ticks).take(np.argsort(pair, kind="stable"))
+
     def split_rows(self, share: float, rng: np.random.Generator) -> tuple["Outcomes", "Outcomes"]:
         """Training and test rows. Each pair has some of both, so a lone row serves twice."""
         shuffled = self.take(np.lexsort((rng.random(len(self.pair)), self.pair)))

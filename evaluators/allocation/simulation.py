@@ -40,6 +40,7 @@ class Rules:
     offers: int | None = None
     error_floor: float = 0.001
     error_weight: float = 0.5
+    tick_error: float = 0.0  # where the error is a time, what a tick of discarded work adds to it
 
 
 class Allocation(Environment):
@@ -74,10 +75,10 @@ class Allocation(Environment):
         self.eligible = np.argsort(~able, axis=1, kind="stable").astype(np.uint32)
         self.eligible_count = able.sum(axis=1).astype(np.uint32)
         self.all_eligible = bool(able.all())
-        self.cases = shared_cases(training, rules.log_time, rules.error_weight)
+        self.cases = shared_cases(training, rows.counts > 0, rules.log_time, rules.error_weight)
         slowest = int(max(rows.ticks.max(), training.ticks.max()))
         self.logs = np.r_[0, log_time(np.arange(1, slowest + 1))]
-        self.error_floor = float(rules.error_floor)
+        self.error_floor, self.tick_error = float(rules.error_floor), float(rules.tick_error)
         self.best_error = max(self.error_floor, training.best_single_model("error"))
         self.best_time = training.best_single_model("time")
         self.offers = rules.offers or 0
@@ -282,7 +283,7 @@ class Allocation(Environment):
         self.look_ahead()
 
     def charge(self, task: Any, error: float, ticks: int) -> None:
-        self.error_sum += error
+        self.error_sum += error + self.tick_error * self.spent[task]
         self.time_sum += self.spent[task] + ticks
         self.log_sum += math.log(self.spent[task] + ticks) + 1
 

@@ -31,6 +31,8 @@ _NAMES = {
 _ALL_NAMES = {name for groups in _NAMES.values() for group in groups for name in group.split()}
 _HIGHER_IS_BETTER = re.compile(r"accuracy|^acc$|percentcorrect|^meantestscore$|^auc$|areaunder|kappa|^f1")
 _LOWER_IS_BETTER = re.compile(r"error|incorrect|rmse|loss")
+_COUNTERS = re.compile(r"(key)?(|unnamed0|id|index|run|fold|seed|rep|repeat|repetition|sample|trial|split)")
+ABSENT = "none"  # in place of a column's name
 
 # Each unit's spellings, and how to get seconds from it: (multiply by, divide by).
 TIME_UNITS = {
@@ -89,16 +91,41 @@ def unit_of(name: str) -> str | None:
     return "%" if key(name).startswith("percent") else _split(name)[1]
 
 
+def negated(name: str) -> bool:
+    """Whether the name is that of a loss with its sign turned, as scikit-learn's scorers are."""
+    scored = key(name).startswith("meantest") and _LOWER_IS_BETTER.search(key(name))
+    return bool(scored or re.search(r"(?i)(?<![a-z])neg[\W_]", name))
+
+
+def measure_named(name: str) -> str | None:
+    """The role of the measure that has this name, in the singular or the plural."""
+    stems = {stem := _split(name)[0], stem.removesuffix("s"), re.sub("ies$", "y", stem)}
+    roles = ("error", "accuracy", "time")
+    return next((role for role in roles if stems & {*" ".join(_NAMES[role]).split()}), None)
+
+
+def could_be(name: str, role: str) -> bool:
+    """Whether a column of numbers may be the error or the time, for all that its name says."""
+    if _COUNTERS.fullmatch(key(name)):
+        return False
+    if role == "time":
+        return not (_HIGHER_IS_BETTER.search(key(name)) or _LOWER_IS_BETTER.search(key(name)))
+    return measure_named(name) != "time"
+
+
 def chosen_columns(sheet: Sheet, choice: Choice) -> dict[str, int]:
     chosen: dict[str, int] = {}
     for role, name in choice.names.items():
         column = sheet.find(name)
+        if column is None and role in ("error", "time") and name.lower() == ABSENT:
+            continue
         if column is None:
             raise InputError(f"{sheet.source}: no column {name!r} for {role}; it has {listing(sheet.names)}")
         if column in chosen.values() and role != "parameters":
             raise InputError(f"columns: {name!r} is given for two roles")
         lower, higher = _LOWER_IS_BETTER.search(key(name)), _HIGHER_IS_BETTER.search(key(name))
-        if (role == "error" and higher and not lower) or (role == "accuracy" and lower and not higher):
+        wrong = (role == "error" and higher and not lower) or (role == "accuracy" and lower and not higher)
+        if wrong and not negated(name):
             better, right = ("higher", "accuracy") if role == "error" else ("lower", "error")
             raise InputError(
                 f"{sheet.source}: by its name, {better} is better in {name!r}; "

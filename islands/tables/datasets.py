@@ -60,7 +60,7 @@ def read_dataset(path: Path, target: str | None = None) -> Dataset:
     sheet = read_sheet(path)
     if not len(sheet):
         raise InputError(f"{path}: the data set has no rows")
-    if sheet.kinds is None and sheet.unit == "line":
+    if sheet.untyped:
         _check_header(sheet)
     column = _class_column(sheet, target)
     classes = sheet.text(column)

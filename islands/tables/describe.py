@@ -10,7 +10,8 @@ def describe(table: ResultTable) -> str:
     summary = table.summary()
     lines = [
         f"{table.source} (format: {table.format})",
-        f"{len(table.rows):,} usable rows, {table.failed_rows:,} failed",
+        f"{len(table.rows):,} usable rows, {table.failed_rows:,} failed"
+        + (f" ({table.charged_rows:,} of them among the usable)" if table.charged else ""),
         f"Data sets ({len(table.datasets):,}): {listing(table.datasets)}",
         f"Models ({len(table.models):,}): {listing(table.models)}",
         "",
@@ -23,9 +24,10 @@ def describe(table: ResultTable) -> str:
         span = summary["ranges"][name]
         lines.append(f"  {name:<11}{table.units[name]}; from {span['min']:.4g} to {span['max']:.4g}{suffix}")
     lines += ["", *_coverage(table)]
-    if table.left_out:
-        lines += ["", "Left out"]
-        lines += [f"  {group.rows:,}: {group.reason} (first: {group.first})" for group in table.left_out]
+    kept = "Failed, and kept with their time and the worst error"
+    for title, groups in ((kept, table.charged), ("Left out", table.left_out)):
+        if groups:
+            lines += ["", title, *(f"  {one.rows:,}: {one.reason} (first: {one.first})" for one in groups)]
     notes = [
         *table.notes,
         *(table.metadata[name] for name in ("method", "credits") if name in table.metadata),
@@ -40,7 +42,7 @@ def _coverage(table: ResultTable) -> list[str]:
     counts = [count for models in table.coverage.values() for count in models.values()]
     lines = [
         f"Coverage: {len(counts):,} of {len(table.datasets) * len(table.models):,} pairs of data set and "
-        f"model have rows; {counts.count(1):,} have only one, for both training and test"
+        f"model have rows; {counts.count(1):,} have only one"
     ]
     if len(table.datasets) > _MOST_DATASETS or len(table.models) > _MOST_MODELS:
         return [*lines, "  (--json lists every pair)"]

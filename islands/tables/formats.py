@@ -1,14 +1,17 @@
 """Which tool wrote a table, and so what its columns mean."""
 
+import math
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 import pyarrow.compute as pc
 import yaml
 
 from evaluators.errors import InputError
-from islands.tables.columns import TIME_UNITS, Choice, chosen_columns, guess, unit_of
+from islands.tables.columns import ABSENT, TIME_UNITS, Choice, chosen_columns, could_be, guess, unit_of
 from islands.tables.sheet import Sheet, key, listing
 
 ASLIB_RUNS, ASLIB_DESCRIPTION = "algorithm_runs.arff", "description.txt"
@@ -31,6 +34,11 @@ class Layout:
     roles: dict[str, int]  # "accuracy" stands in place of "error" where higher is better
     time_unit: str = "seconds"
     notes: list[str] = field(default_factory=list)
+    cutoff: float = math.nan  # the time at which runs were stopped
+
+    @property
+    def quality(self) -> str | None:
+        return next((role for role in ("error", "accuracy") if role in self.roles), None)
 
 
 def understand(sheet: Sheet, choice: Choice, path: Path | None, in_folder: bool) -> Layout:
@@ -38,38 +46,63 @@ def understand(sheet: Sheet, choice: Choice, path: Path | None, in_folder: bool)
     name = next((name for name, signs in _SIGNS.items() if signs <= keys), "plain")
     layout = Layout(name, chosen_columns(sheet, choice))
     roles = layout.roles
+    absent = choice.names.keys() - roles.keys()
     if name == "scikit-learn":
         _scikit_learn(sheet, layout)
-    solved_only = name == "aslib" and _aslib(sheet, layout, path)
+    described = name == "aslib" and _aslib(sheet, layout, path)
     for role in ("dataset", "model", "error", "accuracy", "time", "parameters", "status"):
-        settled = role in roles or (role in ("error", "accuracy") and roles.keys() & {"error", "accuracy"})
+        settled = role in roles or (role in ("error", "accuracy") and layout.quality)
         if not settled and (column := guess(sheet, role, roles)) is not None:
             roles[role] = column
     if name == "scikit-learn" and "model" not in roles and "parameters" in roles:
         roles["model"] = roles["parameters"]
         layout.notes.append("no parameter is an estimator, so each setting counts as a model")
 
-    present = set(roles)
-    if solved_only or "accuracy" in roles:
-        present.add("error")
+    for role in ("error", "accuracy", "time"):
+        if role.replace("accuracy", "error") in absent:
+            roles.pop(role, None)
+
+    present = set(roles) | ({"error"} if layout.quality else set())
     if path and (in_folder or name == "scikit-learn"):
         present.add("dataset")  # the file's name
+    # One measure is enough, unless the other may be there under a name that we do not know.
+    for role, other in (("error", "time"), ("time", "error")):
+        if role in present or other not in present:
+            continue
+        if described or role in absent or not _has_candidate(sheet, layout, role):
+            present.add(role)
     if lacking := [role for role in ("dataset", "model", "error", "time") if role not in present]:
         raise InputError(
             f"{sheet.source}: no column for {' or '.join(lacking)} among {listing(sheet.names)}; "
             f"name it with --columns (or problem.columns) {','.join(f'{role}=NAME' for role in lacking)}"
             + (", or accuracy=NAME where higher is better" if "error" in lacking else "")
+            + (f", or {lacking[0]}={ABSENT} if there is none" if lacking in (["error"], ["time"]) else "")
         )
-    time = sheet.names[roles["time"]]
-    unit = "milliseconds" if name == "pikater" and key(time).startswith("duration") else "seconds"
-    layout.time_unit = choice.time_unit or (named if (named := unit_of(time)) in TIME_UNITS else unit)
+    layout.time_unit = time_unit(sheet, layout, choice)
     return layout
+
+
+def time_unit(sheet: Sheet, layout: Layout, choice: Choice) -> str:
+    time = sheet.names[layout.roles["time"]] if "time" in layout.roles else ""
+    unit = "milliseconds" if layout.format == "pikater" and key(time).startswith("duration") else "seconds"
+    return choice.time_unit or (named if (named := unit_of(time)) in TIME_UNITS else unit)
+
+
+def _has_candidate(sheet: Sheet, layout: Layout, role: str) -> bool:
+    return any(
+        pa.types.is_duration(sheet.columns[i].type)
+        or pc.any(pc.match_substring_regex(sheet.text(i), r"^[-+\x{2212}]?[.,]?\d")).as_py()
+        for i, name in enumerate(sheet.names)
+        if i not in layout.roles.values()
+        and could_be(name, role)
+        and not pa.types.is_nested(sheet.columns[i].type)
+    )
 
 
 def _scikit_learn(sheet: Sheet, layout: Layout) -> None:
     roles = layout.roles
     scores = [i for i, name in enumerate(sheet.names) if key(name).startswith("meantest")]
-    if scores and not roles.keys() & {"error", "accuracy"}:
+    if scores and not layout.quality:
         roles["accuracy"] = _one_of(sheet, scores, ("meantestscore", "meantestaccuracy"), "accuracy")
     estimators = [
         i
@@ -93,30 +126,31 @@ def _one_of(sheet: Sheet, columns: list[int], usual: tuple[str, ...], role: str)
 
 
 def _aslib(sheet: Sheet, layout: Layout, path: Path | None) -> bool:
-    """Take the measures from the scenario's description. True where it has none of quality."""
+    """Take the measures from the scenario's description. False where there is none."""
     roles = layout.roles
     description = path.with_name(ASLIB_DESCRIPTION) if path else None
-    chosen = roles.keys() & {"error", "accuracy"}
     if description is None or not description.is_file():
-        if chosen:
+        if roles.keys() & {"error", "accuracy", "time"}:
             return False
         raise InputError(
             f"{sheet.source}: an ASlib scenario needs its {ASLIB_DESCRIPTION} beside it, to say which way "
             "its measures point; or give --columns error=NAME,time=NAME"
         )
-    for name, maximize, kind in _measures(description):
+    measures, layout.cutoff = _described(description)
+    for name, maximize, kind in measures:
         role = "time" if kind == "runtime" else "accuracy" if maximize else "error"
         column = sheet.find(name)
         if column is None:
             raise InputError(f"{sheet.source}: no column {name!r}, which {ASLIB_DESCRIPTION} names")
         if role == "accuracy" and roles.get("error") == column:
             raise InputError(f"{description}: higher is better in {name!r}; write accuracy={name}")
-        if role == "time" or not roles.keys() & {"error", "accuracy"}:
+        if role == "time" or not layout.quality:
             roles.setdefault(role, column)
-    return not roles.keys() & {"error", "accuracy"}
+    return True
 
 
-def _measures(path: Path) -> list[tuple[str, bool, str]]:
+def _described(path: Path) -> tuple[list[tuple[str, bool, str]], float]:
+    """Each measure's name, whether it is maximised and its kind; and the cutoff time."""
     try:
         if path.stat().st_size > _MAX_DESCRIPTION_BYTES:
             raise InputError(f"{path}: larger than 1 MiB, which is the limit")
@@ -135,4 +169,9 @@ def _measures(path: Path) -> list[tuple[str, bool, str]]:
     names, maximize, kinds = lists
     if not {word.lower() for word in maximize} <= {"true", "false", "yes", "no"}:
         raise InputError(f"{path}: maximize must hold true or false, not {listing(maximize)}")
-    return [(names[i], maximize[i].lower() in ("true", "yes"), kinds[i].lower()) for i in range(len(names))]
+    measures = [
+        (name, maximize[i].lower() in ("true", "yes"), kinds[i].lower()) for i, name in enumerate(names)
+    ]
+    with suppress(KeyError, TypeError, ValueError):  # it may be '?'
+        return measures, float(described["algorithm_cutoff_time"])
+    return measures, math.nan

@@ -4,10 +4,11 @@ import numpy as np
 import pyarrow.compute as pc
 
 from evaluators.errors import InputError
-from islands.tables.columns import unit_of
+from islands.tables.columns import negated, unit_of
 from islands.tables.sheet import Sheet, key, mask
 
 _LARGEST = (2.0**31, 2.0**32, 2.0**63)  # of whole-number types; those of floats are above 3.4e38
+_TURNED = "a negated loss, with its sign turned"
 _NINES = [10.0**digits - 1 for digits in range(3, 13)]
 
 
@@ -35,11 +36,21 @@ def refuse(sheet: Sheet, column: int, bad: np.ndarray, why: str) -> None:
 
 
 def as_error(
-    sheet: Sheet, column: int, values: np.ndarray, higher: bool, format: str, datasets: np.ndarray
+    sheet: Sheet,
+    column: int,
+    values: np.ndarray,
+    higher: bool,
+    format: str,
+    datasets: np.ndarray,
+    solved: np.ndarray,
 ) -> tuple[np.ndarray, str]:
-    """The error of each row, and how it was got. `values` is NaN in the rows that are left out."""
+    """The error of each row, and how it was got. `values` is NaN in the rows that have none."""
     name = sheet.names[column]
     low, high = np.nanmin(values), np.nanmax(values)
+    if negated(name) and high <= 0:
+        return -values, _TURNED
+    if negated(name) and higher:
+        refuse(sheet, column, values > 0, f"is above 0, which a negated loss cannot be; write error={name}")
     percent = unit_of(name) == "%"
     signs = mask(pc.ends_with(sheet.text(column), "%"))
     if signs.any():  # those cells are fractions by now
@@ -48,7 +59,7 @@ def as_error(
     if format == "aslib" and (low < 0 or (higher and high > 1)):
         costs = -values if higher else values
         best = np.full(datasets.max() + 1, np.nan)
-        np.fmin.at(best, datasets, costs)
+        np.fmin.at(best, datasets[solved], costs[solved])
         return costs - best[datasets], "distance from the best value on the same data set"
     if not higher:
         refuse(sheet, column, values < 0, "is negative, which an error cannot be")
@@ -57,7 +68,7 @@ def as_error(
         return (_tidy(values / 100), "per cent, divided by 100") if percent else (values, "as it is")
     if format == "scikit-learn" and high <= 1:
         if low < 0 and high <= 0 and "r2" not in key(name):
-            return -values, "a negated loss, with its sign turned"
+            return -values, _TURNED
         return _tidy(1 - values), "1 - score"
     refuse(sheet, column, (values < 0) | (values > 100), "is neither between 0 and 1 nor a percentage")
     if not percent and high > 1 and ((values > 0) & (values <= 1)).any():

@@ -5,20 +5,28 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from evaluators.errors import InputError
 from islands.tables.columns import Choice, parse_choice
+from islands.tables.copies import read_copy
 from islands.tables.files import SUFFIXES, read_sheet, sheet_of
-from islands.tables.formats import ASLIB_DESCRIPTION, ASLIB_RUNS, understand
+from islands.tables.formats import ASLIB_DESCRIPTION, ASLIB_RUNS, Layout, understand
+from islands.tables.matrices import read_matrices
+from islands.tables.names import renamed
 from islands.tables.result import LeftOut, ResultTable
-from islands.tables.rows import renamed, usable_rows
+from islands.tables.rows import usable_rows
 from islands.tables.sheet import Sheet, listing
 
 __all__ = ["DEFAULT_TABLE", "ResultTable", "read_table"]
 
 DEFAULT_TABLE = Path(__file__).with_name("default.parquet")
+_UNMEASURED = {
+    "error": "only times are measured, so a run's error is its time as a share of the longest",
+    "time": "no times are measured, so all runs take equally long",
+}
 
 
 def read_table(
@@ -27,18 +35,32 @@ def read_table(
     """Read `source`, or the shipped table. `columns` maps roles to columns, as "dataset=A,model=B"."""
     choice = parse_choice(columns)
     if isinstance(source, pa.Table):
-        table = _read(sheet_of(source, "the table"), choice, None, False)
+        sheet = sheet_of(source, "the table")
+        table = _read(sheet, understand(sheet, choice, None, False), "")
     elif source == "":
         raise InputError("the result table's path is empty")
     else:
         path = DEFAULT_TABLE if source is None else Path(source).expanduser()
-        files = _files(path)
-        parts = [_read(read_sheet(file, choice.count_known), choice, file, file != path) for file in files]
-        table = parts[0] if len(parts) == 1 else _joined(parts, path)
-    if not len(table.rows):
-        reasons = "; ".join(f"{group.rows:,} with {group.reason}" for group in table.left_out)
+        if copy := read_copy(path):
+            return copy
+        table = _read_path(path, choice)
+    if len(table.rows) == table.charged_rows:
+        reasons = "; ".join(f"{one.rows:,} with {one.reason}" for one in (*table.charged, *table.left_out))
         raise InputError(f"{table.source}: no usable rows ({reasons})")
-    return table if table.format == "aslib" else _one_spelling(table)
+    if table.unmeasured:
+        table.notes.append(_UNMEASURED[table.unmeasured])
+    return _settled(table if table.format == "aslib" else _one_spelling(table))
+
+
+def _read_path(path: Path, choice: Choice) -> ResultTable:
+    files = _files(path)
+    if matrices := read_matrices(files, path, choice):
+        return _read(*matrices, "")
+    parts = []
+    for file in files:
+        sheet = read_sheet(file, choice.count_known)
+        parts.append(_read(sheet, understand(sheet, choice, file, file != path), file.stem))
+    return parts[0] if len(parts) == 1 else _joined(parts, path)
 
 
 def _files(path: Path) -> list[Path]:
@@ -61,38 +83,59 @@ def _files(path: Path) -> list[Path]:
     return files
 
 
-def _read(sheet: Sheet, choice: Choice, path: Path | None, in_folder: bool) -> ResultTable:
-    layout = understand(sheet, choice, path, in_folder)
+def _read(sheet: Sheet, layout: Layout, file_name: str) -> ResultTable:
     if not len(sheet):
         raise InputError(f"{sheet.source}: the table is empty: it has a header but no rows")
-    return usable_rows(sheet, layout, path.stem if path else "")
+    return usable_rows(sheet, layout, file_name)
 
 
 def _joined(parts: list[ResultTable], folder: Path) -> ResultTable:
-    usable = [part for part in parts if len(part.rows)] or parts
+    usable = [part for part in parts if len(part.rows) > part.charged_rows] or parts
     for part in usable:
         if _measure(part).casefold() != _measure(usable[0]).casefold():
             raise InputError(
                 f"{folder}: its files measure different things: {usable[0].source} has "
                 f"{_measure(usable[0])}, but {part.source} has {_measure(part)}"
             )
-    left_out: dict[str, LeftOut] = {}
-    for group in (group for part in parts for group in part.left_out):
-        earlier = left_out.get(group.reason)
-        left_out[group.reason] = replace(earlier, rows=earlier.rows + group.rows) if earlier else group
     return replace(
         usable[0],
         rows=pa.concat_tables([part.rows for part in parts], promote_options="default"),
         source=str(folder),
-        left_out=list(left_out.values()),
+        left_out=_summed([group for part in parts for group in part.left_out]),
+        charged=_summed([group for part in parts for group in part.charged]),
         notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
         metadata={},
     )
 
 
+def _summed(groups: list[LeftOut]) -> list[LeftOut]:
+    sums: dict[str, LeftOut] = {}
+    for group in groups:
+        earlier = sums.get(group.reason)
+        sums[group.reason] = replace(earlier, rows=earlier.rows + group.rows) if earlier else group
+    return list(sums.values())
+
+
 def _measure(table: ResultTable) -> str:
+    if table.unmeasured == "error":
+        return "only times"
     column = table.columns.get("error") or table.columns.get("accuracy")
-    return f"{column!r} ({table.units['error']})"
+    return f"{column!r} ({table.units['error']})" + (" and no times" if table.unmeasured else "")
+
+
+def _settled(table: ResultTable) -> ResultTable:
+    """With the errors that depend on other rows, which may be in other files."""
+    error, time, failed = (table.rows[name].to_numpy() for name in ("error", "time", "failed"))
+    if table.unmeasured == "error":
+        error = np.where(failed, 1.0, time / (time.max() or 1))
+    elif table.charged:
+        dataset = pc.index_in(table.rows["dataset"], pa.array(table.datasets)).to_numpy()
+        worst, best = np.zeros(len(table.datasets)), np.full(len(table.datasets), np.inf)
+        np.fmax.at(worst, dataset, error)
+        np.minimum.at(best, dataset[~failed], error[~failed])
+        worst[worst <= best] = worst.max()  # or failing would be as good as the data set's best run
+        error = np.where(failed, worst[dataset], error)
+    return replace(table, rows=table.rows.drop_columns("failed").set_column(2, "error", pa.array(error)))
 
 
 def _one_spelling(table: ResultTable) -> ResultTable:

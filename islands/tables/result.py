@@ -28,6 +28,8 @@ class ResultTable:
     columns: dict[str, str]  # the source's column for each role
     units: dict[str, str]  # how error and time were got from those columns
     left_out: list[LeftOut] = field(default_factory=list)
+    charged: list[LeftOut] = field(default_factory=list)  # failed runs that are among `rows`
+    unmeasured: str | None = None  # "error" or "time", where the source has only the other
     notes: list[str] = field(default_factory=list)
     metadata: dict[str, str] = field(default_factory=dict)  # method, plan and credits of a built table
 
@@ -41,7 +43,11 @@ class ResultTable:
 
     @property
     def failed_rows(self) -> int:
-        return sum(group.rows for group in self.left_out if group.failed)
+        return self.charged_rows + sum(group.rows for group in self.left_out if group.failed)
+
+    @property
+    def charged_rows(self) -> int:
+        return sum(group.rows for group in self.charged)
 
     @cached_property
     def coverage(self) -> dict[str, dict[str, int]]:
@@ -69,6 +75,8 @@ class ResultTable:
             "format": self.format,
             "rows": len(self.rows),
             "failed_rows": self.failed_rows,
+            "charged_rows": self.charged_rows,
+            "unmeasured": self.unmeasured,
             "datasets": self.datasets,
             "models": self.models,
             "columns": self.columns,
@@ -76,6 +84,7 @@ class ResultTable:
             "ranges": {name: pc.min_max(self.rows[name]).as_py() for name in ("error", "time")},
             "coverage": self.coverage,
             "left_out": [asdict(group) for group in self.left_out],
+            "charged": [asdict(group) for group in self.charged],
             "notes": self.notes,
             "metadata": self.metadata,
             "digest": self.digest,

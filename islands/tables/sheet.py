@@ -47,6 +47,11 @@ class Sheet:
     def __len__(self) -> int:
         return len(self.lines)
 
+    @property
+    def untyped(self) -> bool:
+        """Whether it is CSV or its kin, which declare nothing."""
+        return self.kinds is None and self.unit == "line"
+
     def where(self, row: int) -> str:
         return f"{self.source}, {self.unit} {self.lines[row]}"
 

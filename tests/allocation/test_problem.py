@@ -5,6 +5,10 @@ import numpy as np
 import pytest
 
 import islands
+from evaluators.allocation.cases import SUIT
+from evaluators.allocation.controls import Advised
+from evaluators.allocation.outcomes import Outcomes
+from evaluators.allocation.simulation import Allocation
 from evaluators.errors import InputError
 from evaluators.local import LocalEvaluators
 from islands.evolution.scoring import play, training_episodes
@@ -67,11 +71,87 @@ def test_whole_data_sets_can_be_held_out(table):
     assert list(built.testing.model) == [0, 1, 1, 2]
 
 
-def test_a_lone_row_serves_twice_and_the_notes_say_so(tmp_path):
-    (tmp_path / "t.csv").write_text("dataset,model,error,time\na,m,0,0\n")
-    built = problem(table=str(tmp_path / "t.csv"))
-    assert rows(built.environment) == rows(built.testing) == {(0, 1)}
-    assert any("one row" in note for note in built.notes)
+@pytest.mark.parametrize("seed", range(30))
+def test_no_row_is_on_both_sides_and_no_model_drops_out_of_a_data_set(seed):
+    rng = np.random.default_rng(seed)
+    counts = rng.integers([1, 0, 0], rng.integers(2, 8), (rng.integers(2, 7), 3))
+    pair = np.repeat(np.arange(counts.size), counts.ravel())
+    every = Outcomes.of(counts.shape, pair // 3, pair % 3, np.arange(len(pair)), np.ones(len(pair)))
+    sides = every.split(rng.uniform(0.01, 0.99), rng)
+    assert sorted([*sides[0].error, *sides[1].error]) == list(range(len(pair)))
+    for side in sides:
+        assert len(side.pair)
+        np.testing.assert_array_equal(side.pair, pair[side.error.astype(int)])
+        np.testing.assert_array_equal(side.counts[side.datasets] > 0, counts[side.datasets] > 0)
+
+
+def test_with_one_row_a_pair_nothing_is_known_of_the_test(tmp_path):
+    def built(errors):
+        lines = [f"d{at},m{model},{error},{error}" for (at, model), error in np.ndenumerate(errors)]
+        (tmp_path / "t.csv").write_text("\n".join(["dataset,model,error,time", *lines]))
+        return problem(table=str(tmp_path / "t.csv"), tick=0.01)
+
+    errors = np.random.default_rng(0).random((10, 3))
+    one = built(errors)
+    assert one.unseen
+    assert len(one.testing.datasets) == 10 - len(one.environment.datasets) == 3
+    errors[one.testing.datasets] = errors[one.testing.datasets, ::-1] / 2
+    other = built(errors)
+    np.testing.assert_array_equal(one.testing.cases, other.testing.cases)
+    assert rows(one.environment) == rows(other.environment)
+    assert not built(errors[:1]).unseen
+
+
+def test_an_absent_model_is_nobodys_rival_on_a_held_out_data_set(tmp_path):
+    (tmp_path / "t.csv").write_text(
+        "dataset,model,error,time\na,m,0.1,1\na,n,0.2,1\na,o,0.3,1\nb,n,0,1\nb,o,0,1"
+    )
+    built = problem(table=str(tmp_path / "t.csv"), test_datasets=["b"])
+    assert built.testing.cases[1, 1:, SUIT].tolist() == [1, 0]
+    assert Advised(built.testing).under("error").given.tolist() == [0, 1]
+
+
+def scores(preset, table, tmp_path, **keys):
+    keys = SMALL | {"problem.table": str(table)} | keys
+    summary = islands.run(preset, keys, out=tmp_path / "run", inline=True).summary
+    return summary, {name: result["mean"] for name, result in summary["test"].items()}
+
+
+def test_the_steady_solver_beats_one_that_times_out(tmp_path, monkeypatch):
+    monkeypatch.setattr(Allocation, "compiles", False)
+    runs = [f"i,steady,10,ok\ni,flaky,{'30,timeout' if at else '1,ok'}\n" for at in range(9)]
+    (tmp_path / "t.csv").write_text("instance,solver,runtime,status\n" + "".join(runs))
+    keys = {"objectives": ["time"], "problem.tick": 1, "problem.tasks": 1}
+    _, tested = scores("allocation", tmp_path / "t.csv", tmp_path, **keys)
+    assert tested["champion"] == tested["oracle"] == tested["best-model"] == 10 < tested["when-idle"]
+
+
+@pytest.mark.parametrize("preset", ["allocation", "allocation-paper"])
+def test_a_table_of_times_is_ranked_on_time(preset, tmp_path, monkeypatch):
+    monkeypatch.setattr(Allocation, "compiles", False)
+    runs = [f"i{at},m{model},{2 + 5 * model}\n" for at in range(4) for model in range(2)]
+    (tmp_path / "t.csv").write_text("instance,solver,runtime\n" + "".join(runs))
+    keys = {"problem.tick": 1, "problem.tasks": 2, "islands.population": 30}
+    summary, tested = scores(preset, tmp_path / "t.csv", tmp_path, **keys)
+    assert summary["score"] == "time"
+    assert tested["best-model"] == 2 <= tested["champion"] < tested["random"]
+    for result in summary[
+        "test"
+    ].values():  # with discarded work, so evolving on the error is evolving on time
+        assert result["objectives"]["error"] == pytest.approx(result["mean"] / 7)
+    if preset == "allocation":
+        assert summary["hypervolume_ratio"] > 0.2 < summary["hypervolume_ratio_test"]
+    (tmp_path / "t.csv").unlink()
+    assert islands.evaluate(tmp_path / "run", "champion")["test"]["champion"]["mean"] == tested["champion"]
+
+
+def test_a_copy_is_not_interpreted_again(tmp_path):
+    (tmp_path / "t.csv").write_text("dataset,model,error,time,status\na,m,0.1,1,ok\na,n,,9999,timeout\n")
+    kept = problem(table=str(tmp_path / "t.csv")).inputs["table"]
+    (tmp_path / "inputs").mkdir()
+    (tmp_path / "run.json").touch()
+    (copy := tmp_path / "inputs" / kept.name).write_bytes(kept.content())
+    assert problem(table=str(copy)).inputs["table"].digest == kept.digest
 
 
 @pytest.mark.parametrize(

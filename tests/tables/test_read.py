@@ -74,7 +74,10 @@ def test_the_digest_follows_every_column(column):
         ("", None, "empty"),
         (HEADER, None, "no rows"),
         (HEADER + "a,m,,1\n", None, "no usable rows .1 with no value in error"),
-        ("dataset,model,error\na,m,0.1\n", None, "no column for time"),
+        ("dataset,model,error,wall\na,m,0.1,2\n", None, "no column for time.*time=none"),
+        ("dataset,model\na,m\n", "time=none", "no column for error or time"),
+        (CLEAN + "a,NA,0.1,1\n", None, "line 5: 'model' is missing"),
+        (CLEAN + "?,m,0.1,1\n", None, "line 5: 'dataset' is missing"),
         ("dataset,model,score,time\na,m,0.1,1\n", None, "accuracy=NAME"),
         (CLEAN, "time=secs", "no column 'secs'"),
         (CLEAN, "speed=time", "ROLE=COLUMN"),
@@ -118,6 +121,31 @@ def test_chosen_columns_and_status(read):
     assert table.failed_rows == 1
 
 
+@pytest.mark.parametrize(
+    ("text", "columns", "error", "time"),
+    [
+        (
+            "dataset,model,fold,accuracy,f1\na,m,1,0.75,0.5\na,n,1,0.5,0.5\na,o,1,,\n",
+            None,
+            [0.25, 0.5, 0.5],
+            [0] * 3,
+        ),
+        ("dataset,model,error,size\na,m,0.25,9\n", "time=none", [0.25], [0]),
+        (
+            "instance,solver,seed,time,status\na,m,1,2,ok\na,n,1,8,ok\na,o,1,1,crash\n",
+            None,
+            [0.25, 1, 1],
+            [2, 8, 1],
+        ),
+        (HEADER + "a,m,0.9,2\na,n,0.1,8\n", "error=none", [0.25, 1], [2, 8]),
+    ],
+)
+def test_one_measure_is_enough(read, text, columns, error, time):
+    table = read(text, columns)
+    assert (table.rows["error"].to_pylist(), table.rows["time"].to_pylist()) == (error, time)
+    assert table.unmeasured == ("error" if any(time) else "time")
+
+
 def test_parquet_with_other_types(tmp_path):
     typed = ROWS | {
         "dataset": pa.array(ROWS["dataset"]).dictionary_encode(),
@@ -146,10 +174,14 @@ def test_arff_dense_and_sparse(read):
     assert [tuple(row.values()) for row in table.rows.to_pylist()] == [
         ("b", "x y", 0.5, 2),
         ("it's, here", "m", 0, 4),
+        ("b", "m", 0.5, 1),
     ]
     assert table.failed_rows == 1
     with pytest.raises(InputError, match="line 11: 3 values for 4"):
         read(text + "b,m,1\n", name="t.arff")
+    with pytest.raises(InputError, match="line 11: 'model' is missing"):
+        read(text + "b,?,1,1\n", name="t.arff")
+    assert "NA" in read(text + "b,NA,1,1\n", name="t.arff").models
 
 
 name = st.text('ab,;"|é', min_size=1, max_size=4).map("n{}".format)

@@ -5,7 +5,6 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from evaluators.allocation.outcomes import Outcomes
 from evaluators.allocation.simulation import Allocation, Rules
@@ -14,6 +13,7 @@ from evaluators.rng import generator
 from islands.problems.allocation.problem import AllocationProblem
 from islands.problems.allocation.settings import AllocationSettings
 from islands.problems.problem import Input
+from islands.tables.copies import COPY, as_copy
 from islands.tables.read import ResultTable, read_table
 from islands.tables.sheet import listing
 
@@ -32,35 +32,64 @@ def build_problem(settings: AllocationSettings) -> AllocationProblem:
     _check_size(settings, len(datasets), len(models), len(workers))
     rows, tick = _outcomes(table, datasets, models, settings.tick)
     notes = [*table.notes, f"A tick is {tick:.3g} s."]
-    if table.failed_rows:
-        notes.append(f"{table.failed_rows:,} failed rows of the table are left out.")
+    if table.charged_rows:
+        notes.append(f"{table.charged_rows:,} failed runs cost their time and the worst error.")
+    if untimed := table.failed_rows - table.charged_rows:
+        notes.append(f"{untimed:,} failed rows of the table are left out, as their time is unknown.")
     if lacking := [datasets[at] for at in np.flatnonzero(~rows.counts.any(axis=1))]:
         notes.append(f"No task is drawn from {listing(lacking)}: the chosen models have no rows there.")
 
-    if held_out:
-        training, test = rows.split_datasets([datasets.index(name) for name in held_out])
-        if not (len(training.pair) and len(test.pair)):
-            raise InputError("problem.test_datasets must leave rows for training, and hold some out")
-    elif settings.test_share:
-        training, test = rows.split_rows(settings.test_share, generator(settings.split_seed))
-        if lone := int((rows.counts == 1).sum()):
-            notes.append(
-                f"{lone:,} of {np.count_nonzero(rows.counts):,} pairs of data set and model have one row, "
-                "which serves for both training and test."
-            )
-    else:
-        training = test = rows
-        notes.append("No rows are held out: test simulations draw from the training rows.")
+    training, test, unseen = _split(rows, [datasets.index(name) for name in held_out], settings)
+    if not unseen:
+        notes.append(
+            "The test is not of unseen rows: its simulations are new, but draw rows that were trained on."
+        )
+    elif new := [datasets[at] for at in np.setdiff1d(test.datasets, training.datasets)]:
+        notes.append(
+            f"{len(new):,} of {len(rows.datasets):,} data sets are held out whole for the test "
+            f"({listing(new, 5)}). Of them, a model expects its mean over the others."
+        )
 
     shared = {"tasks", "attributes", "log_time", "buffer", "offers", "error_floor", "error_weight"}
-    rules = Rules(workers, own_memory=settings.memory == "own", **settings.model_dump(include=shared))
+    only_times = table.unmeasured == "error"
+    rules = Rules(
+        workers,
+        own_memory=settings.memory == "own",
+        tick_error=tick / (pc.max(table.rows["time"]).as_py() or tick) if only_times else 0.0,
+        **settings.model_dump(include=shared),
+    )
     return AllocationProblem(
         Allocation(rules, training, training),
-        {"table": Input(table.digest, "table.parquet", partial(_as_parquet, table))},
+        {"table": Input(_digest(table, settings), COPY, partial(as_copy, table))},
+        unshaped={"error": "time"} if only_times else {},
         testing=Allocation(rules, test, training),
         notes=notes,
         front_episodes=settings.front_episodes,
+        unseen=unseen,
     )
+
+
+def _split(
+    rows: Outcomes, held_out: list[int], settings: AllocationSettings
+) -> tuple[Outcomes, Outcomes, bool]:
+    """The training rows, the test rows, and whether they have none in common."""
+    if held_out:
+        training, test = rows.split_datasets(held_out)
+        if not (len(training.pair) and len(test.pair)):
+            raise InputError("problem.test_datasets must leave rows for training, and hold some out")
+        return training, test, True
+    if settings.test_share:
+        split = rows.split if settings.lone_rows == "apart" else rows.split_rows
+        training, test = split(settings.test_share, generator(settings.split_seed))
+        if len(test.pair):
+            return training, test, len(training.pair) + len(test.pair) == len(rows.pair)
+    return rows, rows, False
+
+
+def _digest(table: ResultTable, settings: AllocationSettings) -> str:
+    """It tells the two ways with lone rows apart, so that a sweep never averages runs of both."""
+    lone = any(1 in models.values() for models in table.coverage.values())
+    return table.digest + ("-apart" if lone and settings.lone_rows == "apart" else "")
 
 
 def _chosen(key: str, names: list[str], known: list[str]) -> list[str]:
@@ -108,10 +137,3 @@ def _outcomes(
         )
     ticks = np.maximum(1, np.ceil(time / tick - 1e-9))  # or 0.07 / 0.01 would be 8 ticks
     return Outcomes.of((len(datasets), len(models)), dataset[kept], model[kept], error, ticks), tick
-
-
-def _as_parquet(table: ResultTable) -> bytes:
-    sink = pa.BufferOutputStream()
-    rows = table.rows.select(["dataset", "model", "error", "time"])
-    pq.write_table(rows.replace_schema_metadata(table.metadata), sink, compression="zstd")
-    return sink.getvalue().to_pybytes()

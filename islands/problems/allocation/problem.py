@@ -25,6 +25,7 @@ class AllocationProblem(Problem):
     environment: Allocation
     testing: Allocation = field(kw_only=True)
     front_episodes: int = 1000
+    unseen: bool = True
     _tuned: dict[str, dict[str, tuple[Any, ...]]] = field(default_factory=dict)
 
     def controls(self, senses: Senses, validate: Validate, score: str) -> dict[str, Player]:
@@ -37,13 +38,14 @@ class AllocationProblem(Problem):
         """The front, chosen on validation simulations, is scored on new ones."""
         oracle, means = Oracle(self.environment.rows), self._score(front, trials, self.environment)
         on_test_rows = self._score(front, trials, self.testing)
+        test_ratio = Oracle(self.testing.rows).hypervolume_ratio(on_test_rows[:, _AXES])
         controls = {
             name: self._means(trials, Follower(), 1, advised)[0]
             for name, advised in self._controls(trials.plan.score, self.environment).items()
         }
         return {
             "hypervolume_ratio": oracle.hypervolume_ratio(means[:, _AXES]),
-            "hypervolume_ratio_test": Oracle(self.testing.rows).hypervolume_ratio(on_test_rows[:, _AXES]),
+            "hypervolume_ratio_test": test_ratio if self.unseen else None,
             # Each is that of the member which was best at it in validation.
             "front_best": {
                 name: float(

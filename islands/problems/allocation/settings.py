@@ -30,6 +30,7 @@ class AllocationSettings(ProblemSection):
     offers: Annotated[int, Field(ge=1, le=10**9)] | None = None
     test_share: float = Field(0.3, ge=0, lt=1)
     test_datasets: Names = []
+    lone_rows: Literal["apart", "shared"] = "apart"
     split_seed: int = Field(0, ge=0)
     error_floor: float = Field(0.001, gt=0)
     error_weight: Share = 0.5
@@ -62,3 +63,7 @@ class AllocationSettings(ProblemSection):
 
     def from_copy(self, key: str, path: str) -> Self:
         return self.model_copy(update={key: path, "columns": None})  # the copy has the standard columns
+
+    def as_first_read(self) -> Self:
+        """As they were meant in a run that was stored with the first reading of its inputs."""
+        return self.model_copy(update={"lone_rows": "shared"})
