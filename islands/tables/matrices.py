@@ -70,7 +70,7 @@ def _melted(sheets: list[Sheet], measures: list[str]) -> tuple[Sheet, list[str]]
     row = np.array([rows[0][name] for name in datasets])[dataset]
     cells = [
         first.text(_labels(first)).take(row),
-        pa.array(models).take(model),
+        pa.array([first.names[columns[0][name]] for name in models]).take(model),
         *(pa.array(one[ran]) for one in values),
     ]
     chunked = [pa.chunked_array([column]) for column in cells]
@@ -79,8 +79,10 @@ def _melted(sheets: list[Sheet], measures: list[str]) -> tuple[Sheet, list[str]]
 
 
 def _labels(sheet: Sheet) -> int:
-    """The column of data sets. pandas puts it last in Parquet."""
-    return next((i for i, column in enumerate(sheet.columns) if not pa.types.is_floating(column.type)), 0)
+    """The column of data sets. pandas leaves it unnamed in CSV, and puts it last in Parquet."""
+    unheaded = [i for i, name in enumerate(sheet.names) if not name]
+    texts = [i for i, column in enumerate(sheet.columns) if not pa.types.is_floating(column.type)]
+    return (unheaded or texts or [0])[0]
 
 
 def _places(sheet: Sheet) -> tuple[dict[str, int], dict[str, int]]:
@@ -90,9 +92,9 @@ def _places(sheet: Sheet) -> tuple[dict[str, int], dict[str, int]]:
     names = sheet.text(labels)
     for row, (name, absent) in enumerate(zip(names.to_pylist(), unnamed(sheet, names), strict=True)):
         name = re.sub(r"^0+(?=\d+$)", "", name)  # Oboe pads its numbers, and a spreadsheet undoes that
-        if absent or rows.setdefault(name, row) != row:
+        if absent or rows.setdefault(name.casefold(), row) != row:
             raise InputError(f"{sheet.where(row)}: a matrix's row must start with a data set of its own")
-    columns = {name: i for i, name in enumerate(sheet.names) if i != labels and name}
+    columns = {name.casefold(): i for i, name in enumerate(sheet.names) if i != labels and name}
     if len(columns) < len(sheet.names) - 1:
         raise InputError(f"{sheet.source}: each column of a matrix must name a model of its own")
     return rows, columns

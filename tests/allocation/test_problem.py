@@ -131,7 +131,7 @@ def test_a_table_of_times_is_ranked_on_time(preset, tmp_path, monkeypatch):
     monkeypatch.setattr(Allocation, "compiles", False)
     runs = [f"i{at},m{model},{2 + 5 * model}\n" for at in range(4) for model in range(2)]
     (tmp_path / "t.csv").write_text("instance,solver,runtime\n" + "".join(runs))
-    keys = {"problem.tick": 1, "problem.tasks": 2, "islands.population": 30}
+    keys = {"problem.tick": 1, "problem.tasks": 2, "islands.population": 30, "islands.count": 1}
     summary, tested = scores(preset, tmp_path / "t.csv", tmp_path, **keys)
     assert summary["score"] == "time"
     assert tested["best-model"] == 2 <= tested["champion"] < tested["random"]

@@ -176,7 +176,7 @@ def test_a_pair_of_matrices(tmp_path):
         tmp_path / "error_matrix.csv", ["", tree, near], [3, 0.1, 0.2], [8, "", 0.4], [9, 0.3, ""]
     )
     assert values(read_table(errors))[:2] == [("3", tree, 0.1, 0), ("3", near, 0.2, 0)]
-    rows = [["", near, tree], ["00008", 4, 3], ["00003", 2, 1], ["00009", "", 5], ["00011", 6, 7]]
+    rows = [["", near.lower(), tree], ["00008", 4, 3], ["00003", 2, 1], ["00009", "", 5], ["00011", 6, 7]]
     times = written(tmp_path / "runtime_matrix.csv", *rows)
     written(tmp_path / "dataset_sizes.csv", [3, 100, 4], [8, 200, 5])
     for source in (tmp_path, errors, times):
