@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from evaluators.errors import RunError
@@ -85,8 +85,10 @@ def stop_on_signals(
             signal.signal(number, handler)
 
 
-def interruptible(farewell: str = "") -> AbstractContextManager[None]:
+@contextmanager
+def interruptible() -> Iterator[None]:
     """For work with no checkpoint to write, which the first signal ends."""
     watcher = Watcher()
     watcher.interrupted = True
-    return stop_on_signals(watcher, farewell)
+    with stop_on_signals(watcher, farewell=""):
+        yield
