@@ -2,7 +2,7 @@
 
 import operator
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -10,14 +10,15 @@ import numpy as np
 from evaluators.batches import Batch, Scores
 from evaluators.controller import Controller
 from evaluators.environment import Environment, most_turns
-from evaluators.episodes import play_episodes, start_episodes
+from evaluators.episodes import Endless, play_episodes, start_episodes
+from evaluators.faults import endless, require_finite
 from evaluators.jit import kernels
 from evaluators.senses import Senses
 
 ENVIRONMENT_METHODS = ("turn", "observe", "act", "outcome")
 LAGGING = ("is_behind", "catch_up")
 CONTROLLER_METHODS = ("begin", "decide", "end")
-_EPISODE = np.dtype([("start", np.int64), ("luck", np.uint64)])
+_EPISODE = np.dtype([("start", np.int64), ("luck", np.uint64), ("individual", np.int64)])
 _CUT = np.dtype([("judgment", np.uint32), ("measurement", np.uint32), ("value", np.float64)])
 
 
@@ -51,6 +52,7 @@ class Arena:
         self._result = np.dtype(
             [
                 ("objectives", np.float64, (len(environment.objectives),)),
+                ("total", np.float64),
                 ("turns", np.int64),
                 ("faulty", bool),
             ],
@@ -61,11 +63,15 @@ class Arena:
         return [self.play(batch) for batch in batches]
 
     def play(self, batch: Batch) -> Scores:
+        return self._play(batch, self._run)
+
+    def _play(self, batch: Batch, run: Callable[..., None]) -> Scores:
         controller = batch.controller
         controller.prepare()
         keys, starts = np.unique(batch.worlds, return_inverse=True)
         episodes = np.empty(batch.luck.shape, _EPISODE)
         episodes["start"], episodes["luck"] = starts.reshape(batch.worlds.shape), batch.luck | 1
+        episodes["individual"] = np.arange(len(episodes))[:, None]
         results = np.zeros(episodes.shape, self._result)
         rows, columns = map(_even_share, episodes.shape, self._together(controller))
         lanes = np.zeros(rows * columns, self._lane(controller))
@@ -74,8 +80,13 @@ class Arena:
         answers = np.empty((rows, self._situations), np.uint16) if repeats else None
         ways = cuts, *self._guards, self._lagging, answers
         packed, began = self._pack(controller), time.thread_time()
-        self._run(keys, packed, lanes, *ways, tuple(controller.payment), episodes, results, rows, columns)
+        try:
+            run(keys, packed, lanes, *ways, tuple(controller.payment), episodes, results, rows, columns)
+        except Endless:
+            raise endless(self.environment) from None
         seconds = time.thread_time() - began
+        if self.guarded:
+            require_finite(self.environment, results, batch.worlds)
         objectives, turns, faulty = (results[name].copy() for name in ("objectives", "turns", "faulty"))
         return Scores(objectives, turns, faulty, controller.result(), seconds)
 

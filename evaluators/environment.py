@@ -34,6 +34,8 @@ class Environment:
     objectives: Mapping[str, str] = {"reward": "max"}
     #: An objective that ranks before all others, such as a count of broken requirements.
     constraint: str | None = None
+    #: True confirms that a "min" objective is meant to be negative, and is not minus a cost.
+    negative_costs: bool = False
     #: Attributes that never change. Episodes share such arrays, and such numbers are compiled in.
     constants: Sequence[str] = ()
     #: Does `reset` set all that an episode changes? Then, uncompiled, episodes need no fresh copies.
@@ -49,6 +51,7 @@ class Environment:
     # Every name that is not documented has this prefix, so that all others are the subclass's to use.
     _islands_rng_state: Any = np.uint64(1)
     _islands_steps_taken: int = 0
+    _islands_key: int = 0  # of an episode that Python started
     _islands_execution: Any = None  # an `Execution`, where this is a user's environment
     #: For sharing out work: the turns of a usual episode, where `steps` does not tell.
     _islands_usual_turns: int | None = None

@@ -12,7 +12,11 @@ from evaluators.primitives import member, restore, scratch, u64, wipe
 
 
 class OutOfRange(Exception):
-    """An environment gave a number that would lead a controller outside its arrays."""
+    """An environment gave a number that would lead a controller outside its arrays, or is not finite."""
+
+
+class Endless(Exception):
+    """An episode went on past the most turns."""
 
 
 def start_episodes(environments: Any, keys: Any) -> None:
@@ -52,20 +56,20 @@ def play_episodes(
             width = min(columns, episodes.shape[1] - left)
             count = min(rows, episodes.shape[0] - top) * width
             for number in range(count):
-                individual, column = top + number // width, left + number % width
-                episode, lane = episodes[individual, column], lanes[number]
+                episode, lane = episodes[top + number // width, left + number % width], lanes[number]
                 restore(environments, number, starts[episode["start"]])
                 wipe(lane)
-                lane.individual, lane._islands_rng_state = individual, episode["luck"]
+                lane.individual, lane._islands_rng_state = episode["individual"], episode["luck"]
                 if answers is not None:
-                    lane.row = individual - top
+                    lane.row = number // width
                 controller.begin(lane)
             live = u64(-1) >> u64(MAX_LANES - count)
             _play(environments, controller, lanes, live, cuts, limits, trusted, lagging, answers, step)
             for number in range(count):
                 environment, lane = member(environments, number), lanes[number]
                 result = results[top + number // width, left + number % width]
-                result["objectives"][0], result["turns"] = lane.total, lane.turns
+                result["objectives"][0] = result["total"] = lane.total
+                result["turns"] = lane.turns
                 lane.terminal = environment.done or final != 0
                 environment.outcome(result["objectives"])
                 for agent in range(len(lane.reward) if final else 0):
@@ -169,7 +173,7 @@ def check_round(first: Any, live: Any, limits: Any) -> None:
     """Each live lane has had one turn a round, so the first lane counts for all."""
     first.rounds += 1
     if live and first.rounds > limits[len(first.seen)]:
-        raise OutOfRange
+        raise Endless
 
 
 def take_results(lane: Any, seen: Any, limits: Any) -> None:
@@ -179,6 +183,11 @@ def take_results(lane: Any, seen: Any, limits: Any) -> None:
         if u64(result) >= u64(limits[judgment]):
             raise OutOfRange
         lane.judgments[judgment] = result
+    finite = True
+    for at in range(len(lane.measurements)):
+        finite &= abs(lane.measurements[at]) < np.inf
+    if not (finite or lane.faulty):
+        raise OutOfRange
 
 
 def cut(lane: Any, cuts: Any) -> None:

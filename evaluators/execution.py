@@ -1,17 +1,18 @@
 """How a user's environment is run, and the fresh copies of it in which episodes start."""
 
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy, deepcopy
 from dataclasses import dataclass, field
-from itertools import permutations
+from itertools import chain, permutations
 from typing import Any, Literal
 
 import numpy as np
 
 from evaluators.environment import Environment
 from evaluators.errors import InputError
+from evaluators.shared import Snapshot, Survey
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,9 @@ class Execution:
     bounds_checks: bool = True
     #: Uncompiled, one episode at a time, each with Python's and numpy's global generators seeded.
     alone: bool = True
+    #: State that episodes share is put back before each, or only if a batch changed it, or (in trials) never.
+    shared: Literal["restored", "watched", "carried"] = "carried"
+    survey: Survey = field(default_factory=Survey)
     #: The type that holds every value of an attribute, for those that are numbers or tuples of them.
     kinds: Mapping[str, np.dtype] = field(default_factory=dict)
     #: Arrays that are parts of another, which copying would undo: (part, whole, offset, strides).
@@ -53,9 +57,8 @@ def adopted(environment: Environment) -> Environment:
                 f"{type(twin).__name__}: self.{one} and self.{other} are parts of one array; "
                 "keep that array in an attribute too, or copy them"
             )
-    return executed(
-        twin, Execution(views=tuple(sorted(views.values(), key=lambda view: -_depth(view, views))))
-    )
+    ordered = tuple(sorted(views.values(), key=lambda view: -_depth(view, views)))
+    return executed(twin, Execution(survey=Survey.of(twin), views=ordered))
 
 
 def _root(name: str, views: Mapping[str, Any]) -> str:
@@ -83,16 +86,34 @@ class Starter:
     def __init__(self, environment: Environment) -> None:
         self.environment = environment
         self.execution: Execution = environment._islands_execution
+        self.last = environment  # that was started
         self._shared = {id(self.execution): self.execution}
         for value in (getattr(environment, name, None) for name in environment.constants):
             self._shared[id(value)] = _read_only(value) if isinstance(value, np.ndarray) else value
 
+    @contextmanager
+    def episodes(self, restoring: bool = True) -> Iterator[Snapshot]:
+        """Episodes start and run inside this. It leaves shared state as it found it."""
+        self._outside = Snapshot(self.environment, self.execution.survey)
+        carried = self.execution.shared == "carried"
+        self._restoring = restoring and not carried
+        try:
+            with global_generators_kept():
+                yield self._outside
+        finally:
+            if not carried:
+                self._outside.restore()
+
     def start(self, key: int, used: Any = None) -> Environment:
         """`used` is an environment whose episode is over."""
+        if self._restoring:
+            self._outside.restore()
+        _seed(chain(*self._outside.generators.values()), key, first=1 << 20)
         environment = used if used is not None and used.reusable else self._fresh(key)
         if self.execution.alone:
             random.seed(key)
             np.random.seed(divmod(key, 2**32))
+        environment._islands_key, self.last = key, environment
         environment._islands_start(key)
         return environment
 
@@ -102,14 +123,18 @@ class Starter:
             like, memory = getattr(environment, part), getattr(environment, whole)
             setattr(environment, part, np.ndarray(like.shape, like.dtype, memory, offset, strides))
         # Every copy of a generator would draw the same numbers, so all episodes would be one.
-        for number, value in enumerate(vars(environment).values()):
-            if isinstance(value, np.random.Generator):
-                value.bit_generator.state = type(value.bit_generator)([key, number]).state
-            elif isinstance(value, np.random.RandomState):
-                value.seed([*divmod(key, 2**32), number])
-            elif isinstance(value, random.Random):
-                value.seed(key << 32 | number)
+        _seed(vars(environment).values(), key)
         return environment
+
+
+def _seed(values: Iterable[Any], key: int, first: int = 0) -> None:
+    for number, value in enumerate(values, first):
+        if isinstance(value, np.random.Generator):
+            value.bit_generator.state = type(value.bit_generator)([key, number]).state
+        elif isinstance(value, np.random.RandomState):
+            value.seed([*divmod(key, 2**32), number])
+        elif isinstance(value, random.Random):
+            value.seed(key << 32 | number)
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:

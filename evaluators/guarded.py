@@ -1,15 +1,20 @@
 """Plays a user's environment compiled, trusting none of the numbers that it gives."""
 
 from functools import lru_cache
+from itertools import product
+from typing import Any
 
 import numpy as np
 
 from evaluators.arena import Arena
 from evaluators.batches import Batch, Scores
 from evaluators.environment import Environment
-from evaluators.execution import Starter, global_generators_kept, overlaps
+from evaluators.episodes import Endless
+from evaluators.errors import RunError
+from evaluators.execution import Starter, overlaps
 from evaluators.jit import kernels
 from evaluators.jit.explain import NotCompilable
+from evaluators.tracebacks import at_line
 from evaluators.uncompiled import UncompiledArena
 
 REMEMBERED_BYTES = 64 << 20  # of the states in which episodes start, where `reset` is not compiled
@@ -23,27 +28,52 @@ class GuardedArena(Arena):
         self._execution = execution = self._starter.execution
         entries = ("_islands_start", *self._methods) if execution.compiled == "all" else self._methods
         self._blueprint = kernels.Blueprint(type(environment), entries, execution.bounds_checks, foreign=True)
-        if execution.compiled == "steps":
-            with global_generators_kept():
-                environment = self._starter.start(0)
-        self._packed = self._pack_environment(environment)
+        written = execution.survey.written if execution.compiled == "steps" else {}
+        for name in sorted(self._blueprint.names & written.keys()):  # numba would take it for a constant
+            raise NotCompilable(at_line(*written[name], f"`{name}` is outside `self`, and changes"))
+        with self._starter.episodes():
+            first = self._starter.start(0) if execution.compiled == "steps" else environment
+            self._packed = self._pack_environment(first)
         self._started = lru_cache(REMEMBERED_BYTES // self._packed.records.itemsize)(self._start_in_python)
         self._uncompiled = UncompiledArena(self.environment, self.senses)
 
     def play(self, batch: Batch) -> Scores:
         try:
             return self.play_compiled(batch)
+        except RunError:
+            raise
         except Exception:
             pass  # Compiled errors have no line. Python raises the real one, or else has the right answer.
-        return self._uncompiled.play(batch)
+        return self._play(batch, self._run_singly)
 
     def play_compiled(self, batch: Batch) -> Scores:
         return super().play(batch)
 
+    def _run_singly(
+        self, keys: np.ndarray, controller: kernels.Packed, lanes: np.ndarray, *rest: Any
+    ) -> None:
+        """Only the episodes that fail compiled are played in Python, so no score depends on its batch."""
+        *ways, episodes, results, _rows, _columns = rest
+        learned = [array for array in (controller.records, *controller.shared) if array.flags.writeable]
+        for row, column in product(*map(range, episodes.shape)):
+            at, before = np.s_[row : row + 1, column : column + 1], [array.copy() for array in learned]
+            episode, key = episodes[at].copy(), keys[episodes["start"][at][0]]
+            episode["start"] = 0
+            alone: Any = key, controller, lanes[:1], *ways, episode, results[at], 1, 1
+            try:
+                self._run(*alone)
+                continue
+            except Endless:
+                raise
+            except Exception:
+                for array, was in zip((*learned, results[at]), (*before, 0), strict=True):
+                    array[...] = was
+            self._uncompiled._run(*alone)
+
     def _starts(self, keys: np.ndarray) -> np.ndarray:
         if self._execution.compiled == "all":
             return super()._starts(keys)
-        with global_generators_kept():
+        with self._starter.episodes():
             states = bytearray().join(map(self._started, keys.tolist()))
         return np.frombuffer(states, self._packed.records.dtype)
 

@@ -13,15 +13,18 @@ from evaluators.execution import Starter, adopted, executed, global_generators_k
 from evaluators.guarded import GuardedArena
 from evaluators.jit import kernels
 from evaluators.jit.explain import NotCompilable, explain, too_narrow
+from evaluators.reserved import require_class, require_state
 from evaluators.sampling import Trace, episode_key, random_play, record
 from evaluators.senses import Senses
-from evaluators.tracebacks import blamed_on
+from evaluators.shared import Snapshot, Survey
+from evaluators.tracebacks import at_line, blamed_on
 from evaluators.uncompiled import UncompiledArena
 
 UNREPEATABLE = (
     "the same episode, played twice with the same actions, went differently ({}). Draw from self.random() "
     "and self.randint(n), and keep all that changes in `self`"
 )
+RESTORED = "so it is put back before each. What one episode leaves there, the next does not find"
 
 
 @dataclass
@@ -32,6 +35,8 @@ class Rehearsal:
     obstacle: str = ""
     #: How an episode failed to repeat.
     unrepeatable: str = ""
+    #: The lines that change state outside `self`.
+    shared: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
@@ -39,26 +44,40 @@ def rehearse(
     given: Environment, compile: bool = True, bounds_checks: bool = True, episodes: int = 8, turns: int = 1500
 ) -> Rehearsal:
     """Play that many episodes or turns at random. An error in them is an InputError, with its line."""
-    environment, name = adopted(given), type(given).__name__
+    name, kinds = type(given).__name__, dict[str, np.dtype]()
     with blamed_on(name):
-        arena, traces = UncompiledArena(environment), []
-        kinds: dict[str, np.dtype] = {}
+        require_class(given)
+        environment = adopted(given)
+        execution, arena = environment._islands_execution, UncompiledArena(environment)
         _note_kinds(kinds, environment)
-        for trace in random_play(arena.play, environment, episodes, turns):
-            traces.append(trace)
-            _note_kinds(kinds, arena.environments[0])
+        traces, before = [], Snapshot(environment, execution.survey)
+        try:
+            for trace in random_play(arena.play, environment, episodes, turns):
+                traces.append(trace)
+                _note_kinds(kinds, arena.environments[0])
+        finally:  # a name that was taken explains whatever error followed from it
+            require_state(arena.starter.last, environment)
+        changed = _settle_shared(arena, traces, before)
         if not any(trace.length for trace in traces):
             raise InputError(
                 f"{name}: every episode ends before its first turn; see `steps`, `done` and `turn`"
             )
-        difference = _difference(traces[0], record(arena.play, environment, 0), arena.senses)
-        with global_generators_kept():
-            _note_kinds(kinds, Starter(environment).start(int(episode_key(0)[0])))
+        execution = replace(execution, shared="restored" if changed else "watched")
+        environment = executed(environment, execution)
+        difference = _difference(
+            traces[0], record(UncompiledArena(environment).play, environment, 0), arena.senses
+        )
+        with (starter := Starter(environment)).episodes():
+            _note_kinds(kinds, starter.start(int(episode_key(0)[0])))
         alone = not environment.reusable or bool(difference) or _is_entangled(environment, traces[0])
-    execution = replace(environment._islands_execution, kinds=kinds, alone=alone, bounds_checks=bounds_checks)
     if environment.steps is None:
         environment._islands_usual_turns = sum(trace.length for trace in traces) // len(traces) + 1
+    execution = replace(execution, kinds=kinds, alone=alone, bounds_checks=bounds_checks)
     rehearsal = Rehearsal(executed(environment, execution), traces)
+    rehearsal.shared = [
+        _about_shared(execution.survey, one, RESTORED) for one in changed if one not in before.generators
+    ]
+    rehearsal.notes += [f"{name}: {note}" for note in rehearsal.shared]
     if difference:
         rehearsal.unrepeatable = UNREPEATABLE.format(difference)
         rehearsal.notes.append(
@@ -71,6 +90,40 @@ def rehearse(
     else:
         rehearsal.notes.append(f"{name} runs uncompiled, as plain Python")
     return rehearsal
+
+
+def _settle_shared(arena: UncompiledArena, traces: list[Trace], before: Snapshot) -> list[str]:
+    """The shared names that episodes may change. Refuses them where the order of episodes matters.
+
+    The same episodes are played again. What that leaves alone is a cache, which stays as they filled it.
+    """
+    environment, survey = arena.environment, arena.starter.execution.survey
+    changed = before.changed()
+    if changed:
+        filled = Snapshot(environment, survey)
+        plays = ((trace, record(arena.play, environment, at)) for at, trace in reversed([*enumerate(traces)]))
+        difference = next(filter(None, (_difference(*pair, arena.senses) for pair in plays)), "")
+        moving = {slot.name for slot in filled.changed()}
+        for slot in before.changed():
+            if slot.name in moving or difference:
+                slot.restore()
+        suspects = [slot.name for slot in changed if slot.name in moving - before.generators.keys()]
+        if difference and suspects and _repeats_apart(environment, arena.senses):
+            what = "and " + UNREPEATABLE.format(difference)
+            raise InputError("\n".join(_about_shared(survey, name, what) for name in dict.fromkeys(suspects)))
+    return list(dict.fromkeys([*survey.written, *(slot.name for slot in changed)]))
+
+
+def _repeats_apart(environment: Environment, senses: Senses) -> bool:
+    apart = executed(environment, replace(environment._islands_execution, shared="restored"))
+    play = UncompiledArena(apart).play
+    return not _difference(record(play, apart, 0), record(play, apart, 0), senses)
+
+
+def _about_shared(survey: Survey, name: str, what: str) -> str:
+    text = f"episodes may change `{name}`, which they share, {what}"
+    place = survey.written.get(name) or survey.read.get(name)
+    return at_line(*place, text) if place else text
 
 
 def _note_kinds(kinds: dict[str, np.dtype], environment: Environment) -> None:
@@ -129,14 +182,12 @@ def _require_same_play(arena: GuardedArena, traces: list[Trace]) -> None:
 
 
 def _difference(one: Trace, other: Trace, senses: Senses, rounding: bool = False) -> str:
-    """Where two plays first differ. With `rounding`, a last-digit difference excuses the rest."""
+    """Where two plays first differ. With `rounding`, a number's last digits do not count."""
     columns = ["the agent", "the reward before", *map(repr, (*senses.own, *senses.measurements))]
     shared = min(len(one.turns), len(other.turns))
     ours, theirs = one.turns[:shared], other.turns[:shared]
-    for turn in np.flatnonzero(~_close(ours, theirs, 0).all(axis=1))[:1]:
-        for at in np.flatnonzero(~_close(ours[turn], theirs[turn], rounding)):
-            return f"{columns[at]} at turn {turn + 1}: {ours[turn, at]:.9g}, then {theirs[turn, at]:.9g}"
-        return ""
+    for turn, at in np.argwhere(~_close(ours, theirs, rounding))[:1]:
+        return f"{columns[at]} at turn {turn + 1}: {ours[turn, at]:.9g}, then {theirs[turn, at]:.9g}"
     if one.length != other.length:
         return f"{one.length} turns, then {other.length}"
     if not _close(one.objectives, other.objectives, rounding).all():

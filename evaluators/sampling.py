@@ -51,7 +51,7 @@ class Recorder(RandomActions):
         return below(lane, self.actions)
 
     def result(self) -> np.ndarray:
-        return self.rows[: self.filled[0]]
+        return self.rows[: self.filled[0]].copy()  # with no limit, `rows` is far longer than most episodes
 
 
 class Stubborn(RandomActions):
@@ -82,6 +82,28 @@ def random_play(play: Play, environment: Environment, episodes: int, turns: int)
         yield (trace := record(play, environment, number))
         if (turns := turns - trace.length) <= 0:
             return
+
+
+def require_costs(environment: Environment) -> None:
+    """Gymnasium's habit is to return minus the cost, and minimising that finds the dearest policy."""
+    from evaluators.arena import open_arena
+
+    lowest = {at: 0.0 for at, way in enumerate(environment.objectives.values()) if way == "min"}
+    if environment.negative_costs or not lowest:
+        return
+    play = open_arena(environment, Senses.of(environment)).play
+    for trace in random_play(play, environment, SAMPLE_EPISODES, SAMPLE_TURNS):
+        costs = trace.objectives
+        if not (lowest := {at: min(low, costs[at]) for at, low in lowest.items() if costs[at] <= 0}):
+            return
+    for at, low in lowest.items():
+        if low < 0:
+            raise InputError(
+                f'the objective {list(environment.objectives)[at]!r} is "min", but in random play it was '
+                f"never positive, and as low as {low:g}. If it is minus a cost, the dearest policy would "
+                'win: give the cost itself, or make it "max". If lower really is better, set '
+                "`negative_costs = True` in the class"
+            )
 
 
 def sampled_senses(environment: Environment, count: int) -> Senses:

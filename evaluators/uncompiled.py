@@ -2,6 +2,7 @@
 
 import ctypes
 import operator
+from contextlib import nullcontext
 from functools import cache, lru_cache, partial
 from types import FunctionType
 from typing import Any
@@ -10,9 +11,11 @@ import numpy as np
 
 from evaluators import episodes
 from evaluators.arena import Arena
+from evaluators.batches import Batch, Scores
 from evaluators.controller import next_lane
 from evaluators.errors import RunError
-from evaluators.execution import Starter, global_generators_kept
+from evaluators.execution import Starter
+from evaluators.faults import out_of_range
 from evaluators.jit import kernels
 from evaluators.primitives import member
 
@@ -32,11 +35,30 @@ class UncompiledArena(Arena):
     guarded = True
 
     def _load(self, checked: bool) -> None:
-        self._starter = Starter(self.environment)
+        self.starter = Starter(self.environment)
         self.environments: list[Any] = []  # by lane, as the last episodes left them
+        self._watching = False
+
+    def play(self, batch: Batch) -> Scores:
+        """Where episodes were never seen to change shared state, one look after the batch is enough."""
+        if self.starter.execution.shared == "watched":
+            with self.starter.episodes(restoring=False) as shared:
+                self._watching = True
+                try:
+                    scores = super().play(batch)
+                    if not shared.changed():
+                        return scores
+                except Exception:
+                    if not shared.changed():
+                        raise
+                finally:
+                    self._watching = False
+        return super().play(batch)
 
     def _together(self, controller: Any) -> tuple[int, int]:
-        return (1, 1) if self._starter.execution.alone else controller.together
+        # With no limit, one lane finds out soonest that episodes never end.
+        alone = self.starter.execution.alone or self.environment.steps is None
+        return controller.together if self._watching and not alone else (1, 1)
 
     def _run(self, keys: np.ndarray, controller: kernels.Packed, lanes: np.ndarray, *rest: Any) -> None:
         cuts, limits, _trusted, _lagging, _answers, *schedule = rest
@@ -44,35 +66,23 @@ class UncompiledArena(Arena):
             cuts=None, limits=None, trusted=True, lagging=None, answers=None
         ).values()  # see `_decide`
         self.environments += [None] * (len(lanes) - len(self.environments))
-        starts = [partial(self._starter.start, key) for key in keys.tolist()]
+        starts = [partial(self.starter.start, key) for key in keys.tolist()]
         bridge = _Bridge(controller, lanes, cuts, limits)
         views = [_lane_class(lanes.dtype).over(lanes, number) for number in range(len(lanes))]
         for view in views:
             view.measurements = view.measurements[: len(self.senses.measurements)]
         try:
-            with global_generators_kept():
+            with nullcontext() if self._watching else self.starter.episodes():
                 _loop()(self.environments, starts, [bridge], views, *ways, *schedule)
         except episodes.OutOfRange:
-            raise RunError(f"{type(self.environment).__name__}: {self._fault(lanes, limits)}") from None
-
-    def _fault(self, lanes: np.ndarray, limits: np.ndarray) -> str:
-        for lane in lanes:
-            if lane["agent"] >= self.senses.agents:
-                return f"`turn` gave agent {lane['agent']}, but `agents` is {self.senses.agents}"
-            for (name, results), result in zip(self.senses.own.items(), lane["seen"], strict=False):
-                if result not in range(len(results)):
-                    return (
-                        f"`observe` gave the judgment {name!r} the result {result}, "
-                        f"but its results are 0 to {len(results) - 1}"
-                    )
-            if not self.senses.own and lane["seen"][0]:
-                return "`observe` wrote a result, but `judgments` names none"
-        if self.environment.steps is None:
-            return (
-                f"an episode had not ended after {limits[-1]:,} turns. Give the class `steps`, the most "
-                "steps in an episode, or set `self.done`"
+            started = zip(lanes, self.environments, strict=False)
+            faults = (
+                fault
+                for lane, one in started
+                if one is not None
+                for fault in out_of_range(self.senses, lane, one._islands_key)
             )
-        return f"`turn` did not end an episode within `steps` times `agents`, {limits[-1]:,} turns"
+            raise RunError(f"{type(self.environment).__name__}: {next(faults)}") from None
 
 
 class _Bridge:

@@ -9,9 +9,9 @@ import numpy as np
 from evaluators.batches import Batch
 from evaluators.environment import Environment, usual_turns
 from evaluators.errors import InputError
-from evaluators.execution import Starter, global_generators_kept
+from evaluators.execution import Starter
 from evaluators.rng import Stream, keys
-from evaluators.sampling import Stubborn, Trace, episode_key
+from evaluators.sampling import Stubborn, Trace, episode_key, require_costs
 from evaluators.senses import Senses
 from evaluators.tracebacks import blamed_on
 from islands.problems.custom import construct
@@ -63,7 +63,7 @@ def _examine(given: Environment, checkup: Checkup) -> None:
     checkup.compiled = compiled != "nothing"
     if rehearsal.unrepeatable:
         checkup.faults.append(rehearsal.unrepeatable)
-    else:
+    elif not rehearsal.shared:
         checkup.passed.append("an episode repeats exactly")
     if checkup.compiled:
         checkup.passed.append(f"it compiles, and then plays {len(traces)} episodes as it does in Python")
@@ -74,21 +74,11 @@ def _examine(given: Environment, checkup: Checkup) -> None:
             else "it will run uncompiled, and so more slowly"
         )
         checkup.remarks.append(f"{what}: {rehearsal.obstacle}")
-    checkup.faults += _not_finite(environment, senses, traces)
+    checkup.remarks += rehearsal.shared
+    require_costs(environment)
     checkup.remarks += _idle(environment, senses, traces)
     turns = sum(trace.length for trace in traces) + _play_more(environment, senses, checkup.compiled)
-    checkup.passed.append(f"no error, index out of bounds or result out of range in {turns:,} turns")
-
-
-def _not_finite(environment: Environment, senses: Senses, traces: list[Trace]) -> Iterator[str]:
-    turns = np.concatenate([trace.turns for trace in traces])
-    objectives = np.array([trace.objectives for trace in traces])
-    for name, values in zip(senses.measurements, turns.T[2 + len(senses.own) :], strict=True):
-        if np.isnan(values).any():
-            yield f"the measurement {name!r} is sometimes NaN"
-    for name, values in zip(environment.objectives, objectives.T, strict=True):
-        if not np.isfinite(values).all():
-            yield f"the objective {name!r} is sometimes NaN or infinite; such an individual ranks last"
+    checkup.passed.append(f"no error, NaN, index out of bounds or result out of range in {turns:,} turns")
 
 
 def _idle(environment: Environment, senses: Senses, traces: list[Trace]) -> Iterator[str]:
@@ -110,8 +100,8 @@ def _idle(environment: Environment, senses: Senses, traces: list[Trace]) -> Iter
 def _unwritten(environment: Environment, senses: Senses) -> list[str]:
     mark = -(2**40) - 1
     judgments, measurements = np.full(len(senses.own), mark), np.full(len(senses.measurements), float(mark))
-    with global_generators_kept():
-        started = Starter(environment).start(int(episode_key(0)[0]))
+    with (starter := Starter(environment)).episodes():
+        started = starter.start(int(episode_key(0)[0]))
         if (agent := started.turn()) < 0:
             return []
         started.observe(agent, judgments, measurements)

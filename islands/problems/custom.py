@@ -8,7 +8,7 @@ from pydantic import Field, JsonValue
 
 from evaluators.environment import Environment
 from evaluators.errors import InputError
-from evaluators.sampling import sampled_senses
+from evaluators.sampling import require_costs, sampled_senses
 from evaluators.senses import Senses
 from evaluators.tracebacks import blamed_on
 from islands.problems.problem import Problem, ProblemSection
@@ -18,9 +18,11 @@ from islands.settings.objects import Objects, resolve
 @dataclass
 class OwnProblem(Problem):
     cuts: int = 0
+    longest: int = 0  # the turns of the longest trial episode
 
     def senses(self) -> Senses:
         with blamed_on(type(self.environment).__name__):
+            require_costs(self.environment)
             return sampled_senses(self.environment, self.cuts)
 
 
@@ -34,7 +36,8 @@ class OwnSettings(ProblemSection):
         from evaluators.rehearsal import rehearse
 
         rehearsal = rehearse(environment, **options)
-        return OwnProblem(rehearsal.environment, notes=rehearsal.notes, cuts=self.cuts)
+        longest = max(trace.length for trace in rehearsal.traces)
+        return OwnProblem(rehearsal.environment, notes=rehearsal.notes, cuts=self.cuts, longest=longest)
 
 
 class CustomSettings(OwnSettings):
@@ -45,6 +48,22 @@ class CustomSettings(OwnSettings):
     def build(self, objects: Objects) -> Problem:
         environment = construct(self.name, resolve(self.name, objects), self.arguments)
         return self.rehearsed(environment, compile=self.compile, bounds_checks=self.bounds_checks)
+
+
+def recall_former_limit(problem: Problem) -> None:
+    """For a run that was stored when `steps` had a default, and that has none now."""
+    environment = problem.environment
+    if isinstance(problem, OwnProblem) and environment.steps is None:
+        limit = 1000 if hasattr(environment, "_islands_simulator") else 100  # Gymnasium's, PettingZoo's
+        message = (
+            f"{type(environment).__name__} has no `steps`, and this run was stored when that meant {limit}. "
+            f"To play the episodes that it played, add `steps = {limit}` to the class"
+            + ", or for a registered one set `problem.steps` in the run's settings.json"
+            * (limit == 1000)
+        )
+        if problem.longest > limit * environment.agents:
+            raise InputError(message)
+        problem.notes.append(message)
 
 
 def construct(name: str, named: Any, arguments: dict[str, Any]) -> Environment:

@@ -52,7 +52,7 @@ def test_it_finds_an_edge_that_random_play_misses():
     [
         ({"act": lambda self, agent, action: next(CALLS)}, "went differently"),
         ({"act": lambda self, agent, action: None}, "`act` must return a number"),
-        ({"act": lambda self, agent, action: np.nan}, "'reward' is sometimes NaN"),
+        ({"act": lambda self, agent, action: np.nan}, "'reward' is NaN in episode"),
         ({"act": lambda self, agent, action: 1 // action}, "ZeroDivisionError"),
         ({"reset": lambda self: setattr(self, "steps", 0)}, "before its first turn"),
         ({"constants": ("cells",), "reset": lambda self: self.cells.fill(0)}, "read-only"),
@@ -71,7 +71,7 @@ def test_a_compile_failure_names_the_line_and_is_no_fault():
 
     checkup = islands.check(Counting)
     assert (bool(checkup), checkup.compiled) == (True, False)
-    assert "`CALLS` is not a number" in checkup.remarks[0]
+    assert "`CALLS` is outside `self`, and changes" in checkup.remarks[0]
     assert "return next(CALLS) * 0 + action" in checkup.remarks[0]
 
 
