@@ -1,6 +1,7 @@
 """The keys of a user's own environment."""
 
 import inspect
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -50,7 +51,7 @@ class CustomSettings(OwnSettings):
         return self.rehearsed(environment, compile=self.compile, bounds_checks=self.bounds_checks)
 
 
-def recall_former_limit(problem: Problem) -> None:
+def recall_former_limit(problem: Problem, say: Callable[[str], None]) -> None:
     """For a run that was stored when `steps` had a default, and that has none now."""
     environment = problem.environment
     if isinstance(problem, OwnProblem) and environment.steps is None:
@@ -63,7 +64,7 @@ def recall_former_limit(problem: Problem) -> None:
         )
         if problem.longest > limit * environment.agents:
             raise InputError(message)
-        problem.notes.append(message)
+        say(message)
 
 
 def construct(name: str, named: Any, arguments: dict[str, Any]) -> Environment:

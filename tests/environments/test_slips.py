@@ -124,9 +124,9 @@ def test_one_that_never_ends_is_refused():
 def test_a_run_stored_under_the_former_limit_is_told_what_to_add():
     long, short = (CustomSettings().rehearsed(variant(customers=count)()) for count in (101, 100))
     with pytest.raises(islands.InputError, match="add `steps = 100`"):
-        recall_former_limit(long)
-    recall_former_limit(short)
-    assert "add `steps = 100`" in short.notes[-1]
+        recall_former_limit(long, print)
+    recall_former_limit(short, (said := []).append)
+    assert "add `steps = 100`" in said[0]
 
 
 class Fickle(islands.Environment):
