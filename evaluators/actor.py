@@ -13,6 +13,7 @@ import ray
 from ray import exceptions
 
 from evaluators.batches import Batch, Evaluators, Scores
+from evaluators.closing import close_all
 from evaluators.errors import LostError
 from evaluators.patience import Patience
 
@@ -42,6 +43,9 @@ class Shell:
         self._held = None
         self._held = build(*args)
 
+    def close(self) -> None:
+        close_all()
+
     def call(self, method: str, *args: Any) -> Any:
         if self._held is None:
             raise LostError("the actor was restarted")
@@ -67,7 +71,11 @@ class EvaluatorActor(Shell):
                 return None
             self._arenas = dict(list(self._arenas.items())[-3:])
             self._arenas[name] = self._open(*ray.get(stage[0]))
-        return pickle.dumps(self._arenas[name].play(pickle.loads(batch)), 5)
+        try:
+            return pickle.dumps(self._arenas[name].play(pickle.loads(batch)), 5)
+        except Exception:
+            close_all()  # other evaluators may be waiting for the one simulator
+            raise
 
 
 class RemoteEvaluators:

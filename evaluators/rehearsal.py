@@ -78,6 +78,7 @@ def rehearse(
         _about_shared(execution.survey, one, RESTORED) for one in changed if one not in before.generators
     ]
     rehearsal.notes += [f"{name}: {note}" for note in rehearsal.shared]
+    rehearsal.notes += getattr(environment, "_islands_notes", ())
     if difference:
         rehearsal.unrepeatable = UNREPEATABLE.format(difference)
         rehearsal.notes.append(

@@ -109,7 +109,7 @@ def require_costs(environment: Environment) -> None:
 def sampled_senses(environment: Environment, count: int) -> Senses:
     """The declared senses, with up to `count` cuts in each measurement that `cuts` does not name."""
     senses = Senses.of(environment)
-    uncut = [at for at, name in enumerate(senses.measurements) if name not in environment.cuts]
+    uncut = [at for at, name in enumerate(environment.measurements) if name not in environment.cuts]
     cuts = list(senses.cuts)
     if len(senses.results) + len(uncut) * count > MAX_JUDGMENTS:
         raise InputError(

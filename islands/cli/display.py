@@ -1,6 +1,5 @@
 """What a run shows: live progress on a terminal, plain lines elsewhere, and the closing table."""
 
-import shlex
 import time
 from typing import Any
 
@@ -11,6 +10,8 @@ from rich.table import Table
 from rich.text import Text
 
 from islands.cluster.state import State
+from islands.runs.folder import resume_command
+from islands.runs.places import named
 from islands.runs.stored import Run
 from islands.runs.watcher import Watcher
 from islands.terminal import Terminal
@@ -77,7 +78,8 @@ class Display(Terminal, Watcher):
 
 def print_scores(result: dict[str, Any]) -> None:
     table = Table("controller", box=box.SIMPLE_HEAD)
-    for heading in (result["score"], "95% interval", "test episodes"):
+    episodes = "test episodes" if result.get("unseen", True) else "episodes on training data"
+    for heading in (result["score"], "95% interval", episodes):
         table.add_column(Text(heading), justify="right")
     for name, test in result["test"].items():
         table.add_row(
@@ -101,9 +103,11 @@ def print_run(run: Run) -> None:
         f"{summary['status'].capitalize()}{early}: {summary['generations']:,} generations, "
         f"{summary['agent_steps']:,} agent-steps, {summary['seconds']['total']:.0f} s."
     )
-    print(f"Results are in {run.folder}" + ("; open report.html there." if run.settings.report else ""))
+    print(
+        f"Results are in {named(run.folder)}" + ("; open report.html there." if run.settings.report else "")
+    )
     if summary["status"] != "finished":
-        print(f"To go on: islands resume {shlex.quote(str(run.folder))}")
+        print(f"To go on: {resume_command(run.folder)}")
 
 
 def _number(value: float | None) -> str:

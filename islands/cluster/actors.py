@@ -23,6 +23,7 @@ from islands.settings.model import Settings
 from islands.settings.objects import send_by_value
 
 START_SECONDS = 600
+CLOSE_SECONDS = 10
 
 
 class IslandActor(Shell):
@@ -61,6 +62,7 @@ class ActorCrew:
 
     def __init__(self, lasting: bool = True) -> None:
         self._lasting = lasting
+        self._opens = False  # has it played a Gymnasium or PettingZoo environment?
         self._actors: dict[type, list[Any]] = {EvaluatorActor: [], IslandActor: [], RulePoolActor: []}
         self._stages: dict[int, tuple[Environment, Any]] = {}
         self._hosts: set[str] = set()
@@ -90,7 +92,14 @@ class ActorCrew:
         except ray.exceptions.RayError as error:
             raise RunError(f"the actors did not start: {error}") from None
 
+    def close_environments(self, *kinds: type) -> None:
+        """A killed actor closes nothing."""
+        if self._opens:
+            calls = [actor.close.remote() for kind in kinds or self._actors for actor in self._actors[kind]]
+            ray.wait(calls, num_returns=len(calls), timeout=CLOSE_SECONDS)
+
     def dismiss(self, *kinds: type) -> None:
+        self.close_environments(*kinds)
         for kind in kinds or self._actors:
             while self._actors[kind]:
                 ray.kill(self._actors[kind].pop())
@@ -102,6 +111,7 @@ class ActorCrew:
     def evaluators(
         self, environment: Environment, senses: Senses, post: int = POOL, turns: float = math.inf
     ) -> Evaluators:
+        self._opens |= senses.spaces is not None
         if not self._evaluators:
             return LocalEvaluators(environment, senses)
         share = self._evaluators if post == POOL else _share(self._islands, self._evaluators)

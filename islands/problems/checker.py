@@ -76,6 +76,7 @@ def _examine(given: Environment, checkup: Checkup) -> None:
         checkup.remarks.append(f"{what}: {rehearsal.obstacle}")
     checkup.remarks += rehearsal.shared
     require_costs(environment)
+    checkup.remarks += getattr(environment, "_islands_notes", ())
     checkup.remarks += _idle(environment, senses, traces)
     turns = sum(trace.length for trace in traces) + _play_more(environment, senses, checkup.compiled)
     checkup.passed.append(f"no error, NaN, index out of bounds or result out of range in {turns:,} turns")

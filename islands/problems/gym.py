@@ -30,6 +30,4 @@ class GymSettings(OwnSettings):
         except Exception as error:
             reason = error if isinstance(error, InputError) else describe(error)
             raise InputError(f"problem.id = {self.id}: {reason}") from error
-        problem = self.rehearsed(environment)
-        problem.notes += environment._islands_notes
-        return problem
+        return self.rehearsed(environment)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -41,6 +41,8 @@ class Problem:
     unshaped: dict[str, str] = field(default_factory=dict)
     #: Where test episodes are played, if not in `environment`.
     testing: Environment | None = None
+    #: False where test episodes, though new, are made of data that training used.
+    unseen: bool = True
     #: What the user should be told when the run starts. The summary keeps it.
     notes: list[str] = field(default_factory=list)
 
@@ -57,6 +59,8 @@ class Problem:
 
 
 class ProblemSection(Section):
+    #: Goes up when the same files come to be understood differently.
+    reading: ClassVar[int] = 1
     name: str
 
     def build(self, objects: Objects) -> Problem:
@@ -66,3 +70,7 @@ class ProblemSection(Section):
     def from_copy(self, key: str, path: str) -> Self:
         """These settings, reading the input `key` from the run folder's copy of it."""
         return self.model_copy(update={key: path})
+
+    def as_first_read(self) -> Self:
+        """These settings as they were meant in a run that was stored with the first `reading`."""
+        return self

@@ -78,10 +78,9 @@ def _scores(run: Run, evolved: dict[str, View]) -> Iterator[Block]:
         for name, test in tests.items()
     ]
     better = "Higher" if run.description["objectives"][score] == "max" else "Lower"
+    kind = "unseen episodes" if run.summary.get("unseen", True) else "episodes on the training data"
     episodes = next(iter(tests.values()))["episodes"]
-    caption = (
-        f"Means over {episodes:,} unseen episodes, with 95% intervals. {better} is better. Controls are grey."
-    )
+    caption = f"Means over {episodes:,} {kind}, with 95% intervals. {better} is better. Controls are grey."
     yield Figure("scores", "Test scores", intervals(rows, score), caption)
     others = [name for name in run.description["objectives"] if name != score]
     cells = [

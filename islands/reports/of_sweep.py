@@ -38,7 +38,8 @@ def sweep_page(folder: Path) -> Page:
         "sweep",
         outcome["status"],
         [(name, figure(value)) for name, value in facts.items() if value is not None],
-        ["Only finished runs count. Run the sweep again to go on."] * (outcome["status"] != "finished"),
+        ["Only finished runs count. Run the sweep again to go on."] * (outcome["status"] != "finished")
+        + outcome.get("notes", []),
         {title: own for title, blocks in sections.items() if (own := [*blocks])},
     )
 

@@ -143,6 +143,7 @@ def evaluate(
         names = names or [name for name in known if not name.startswith("front-")]
         return {
             "score": plan.score,
+            "unseen": plan.problem.unseen,
             "test": {name: trials.summarise(trials.test(known[name]())) for name in names},
         }
 

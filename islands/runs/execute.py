@@ -71,6 +71,7 @@ def bare_summary(plan: Plan, state: State, status: str) -> dict[str, Any]:
         "replayed_steps": int(history["replayed_steps"].sum()),
         "faulty": int(history["faulty"].sum()),
         "score": plan.score,
+        "unseen": plan.problem.unseen,
         "notes": plan.problem.notes,
         "seconds": {"evolve": state.seconds},
         "test": {},

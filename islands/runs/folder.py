@@ -17,6 +17,7 @@ from evaluators.errors import InputError, RunError
 from evaluators.files import read_text
 from evaluators.senses import Senses
 from islands.lock import sole_writer
+from islands.problems.custom import recall_former_limit
 from islands.runs.identity import code_record, differences, identified_plan
 from islands.runs.places import make_folder, named
 from islands.runs.plan import Plan
@@ -127,12 +128,14 @@ def describe(folder: Path, plan: Plan) -> None:
         "format": FORMAT,
         "seed": plan.settings.seed,
         "versions": versions | {"python": platform.python_version()},
+        "reading": plan.settings.problem.reading,
         "inputs": {
             key: {"digest": given.digest, "copy": given.name} for key, given in plan.problem.inputs.items()
         },
         **code_record({}, plan, [0] * plan.settings.islands.count),
         "objectives": dict(plan.goal.directions),
         "senses": asdict(plan.senses),
+        "steps": plan.problem.environment.steps and int(plan.problem.environment.steps),
     }
     write_json(folder / "run.json", description)
 
@@ -177,12 +180,18 @@ def stored_plan(
         for key in description["inputs"]
         if getattr(settings.problem, key, 0) == getattr(stored.problem, key)
     ]
+    # Files that are now understood differently cannot be told from changed ones, so the copy stands.
+    outdated = kept and description.get("reading", 1) != stored.problem.reading
+    if outdated:
+        settings = settings.model_copy(update={"problem": settings.problem.as_first_read()})
     for key in kept:
         original = getattr(stored.problem, key)
-        if not (original and Path(original).exists()):
+        if outdated or not (original and Path(original).exists()):
             copy = folder.resolve() / "inputs" / Path(description["inputs"][key]["copy"]).name
             settings = settings.model_copy(update={"problem": settings.problem.from_copy(key, str(copy))})
     plan = identified_plan(settings, objects, read_senses(description))
+    if "steps" not in description:
+        recall_former_limit(plan.problem, say)
     for kind, key, text in differences(description, stored, plan):
         if kind == "code":
             say(f"The code is not what the run last used: {text}.")

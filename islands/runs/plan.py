@@ -1,6 +1,6 @@
 """Settings, checked against the problem. All bad input is refused here, before anything starts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evaluators.controller import Reward
 from evaluators.errors import InputError
@@ -59,7 +59,7 @@ def _refit(stored: Senses, now: Senses) -> Senses:
         raise InputError(
             "the problem's judgments, measurements or actions are not those that the run evolved on"
         )
-    return Senses(now.own, now.measurements, stored.cuts, now.actions, now.default_action, now.agents)
+    return replace(now, cuts=stored.cuts)
 
 
 def _check_size(recipe: Recipe) -> None:

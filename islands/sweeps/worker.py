@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from evaluators.closing import close_all
 from evaluators.errors import RunError
 from islands.cluster.crew import Crew, InlineCrew
 from islands.cluster.scratch import scratch_folder
@@ -89,6 +90,9 @@ class SweepWorker:
                 if not (folder / "summary.json").exists():  # or it says why
                     raise
                 self._dismiss()
+            close_all()
+            if self._crew:
+                self._crew.close_environments()
             summary = read_json(folder / "summary.json")
             write_json(folder / "summary.json", summary | {"host": socket.gethostname()})
             return follower.news({file.name: file.read_bytes() for file in folder.glob("[!.]*")})

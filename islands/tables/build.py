@@ -15,6 +15,7 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 
 from evaluators.errors import InputError, RunError
+from islands.runs.places import local_path
 from islands.tables.datasets import Dataset, read_dataset
 from islands.tables.journal import Journal, sole_builder
 from islands.tables.sheet import listing
@@ -62,9 +63,9 @@ def build_table(
 
     Each of `targets` is COLUMN, the class column of every data set, or DATASET=COLUMN.
     """
-    out = Path(out)
+    out = local_path(out, writing=True)
     _check(out, samples, folds, seed, inline, address)
-    data = _read_all([Path(path) for path in datasets], targets, folds)
+    data = _read_all([local_path(path) for path in datasets], targets, folds)
     for one in data:
         say(one.describe())
 

@@ -10,6 +10,8 @@ from typing import Any
 
 from evaluators.adapters.translation import WrongShape
 from evaluators.errors import InputError
+from islands.runs.outlet import write_file
+from islands.runs.places import without_secrets
 from islands.runs.stored import Run
 from islands.sweeps.stored import is_sweep
 from islands.sweeps.typeset import as_csv
@@ -66,7 +68,13 @@ def export(
 
     Left out, `format` follows the ending of `out`. `limit` is the most rules to list, and 0 is all.
     """
-    format = format.lower() if format else FORMATS.get(Path(out).suffix.lower()) if out else "python"
+    format = (
+        format.lower()
+        if format
+        else FORMATS.get(Path(without_secrets(str(out))).suffix.lower())
+        if out
+        else "python"
+    )
     if format not in FORMATS.values():
         raise InputError("--format must be python, dot, csv or latex")
     if format == "python" and limit:
@@ -81,11 +89,7 @@ def export(
             view.diagram(_most(limit, LISTED)).dot() if format == "dot" else view.latex(_most(limit, LISTED))
         )
     if out:
-        try:
-            Path(out).parent.mkdir(parents=True, exist_ok=True)
-            Path(out).write_bytes(text.encode())
-        except OSError as error:
-            raise InputError(f"cannot write {out}: {error.strerror}") from None
+        write_file(out, text.encode())
     return text
 
 

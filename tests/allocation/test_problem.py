@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -143,6 +144,27 @@ def test_a_table_of_times_is_ranked_on_time(preset, tmp_path, monkeypatch):
         assert summary["hypervolume_ratio"] > 0.2 < summary["hypervolume_ratio_test"]
     (tmp_path / "t.csv").unlink()
     assert islands.evaluate(tmp_path / "run", "champion")["test"]["champion"]["mean"] == tested["champion"]
+
+
+def test_a_run_of_the_first_reading_goes_on_with_its_own_rows_and_split(table, tmp_path):
+    """It left failed runs out, and used a lone row on both sides."""
+    file, folder = Path(table["table"]), tmp_path / "run"
+    header, *lines = file.read_text().splitlines()
+    file.write_text("\n".join([header, *lines[3:]]))
+    keys = SMALL | {f"problem.{key}": value for key, value in table.items()} | {"problem.lone_rows": "shared"}
+    whole = islands.run("allocation", keys | {"generations": 6}, out=tmp_path / "whole", inline=True).summary
+    islands.run("allocation", keys, out=folder, inline=True)
+    description, settings = (
+        json.loads((folder / name).read_text()) for name in ("run.json", "settings.json")
+    )
+    del description["reading"], settings["problem"]["lone_rows"]
+    (folder / "run.json").write_text(json.dumps(description))
+    (folder / "settings.json").write_text(json.dumps(settings))
+    file.write_text(file.read_text() + "\nd1,m1,,0.06")
+    for generations in (5, 6):
+        resumed = islands.resume(folder, {"generations": generations}, inline=True).summary
+    assert (resumed["digest"], resumed["test"]) == (whole["digest"], whole["test"])
+    assert (resumed["unseen"], resumed["hypervolume_ratio_test"]) == (False, None)
 
 
 def test_a_copy_is_not_interpreted_again(tmp_path):

@@ -90,11 +90,13 @@ def test_every_command_finds_the_same_place(work, tmp_path, monkeypatch, form):
             c,
             "--inline",
         ),
+        ("export", b, "--out", f"{b}/policy.py"),
         *((name, b) for name in ("evaluate", "show", "report")),
     ):
         assert command(*args).exit_code == 0
     assert islands.run(TINY, out=Path(d), inline=True).folder == home / "d"
     assert islands.load(b).summary["generations"] == 3 and len(islands.load(c).runs) == 1
+    assert "class Policy" in (home / "b/policy.py").read_text()
     assert sorted(os.listdir(home)) == list("abcd") and not list(work.iterdir())
 
 

@@ -25,7 +25,6 @@ class AllocationProblem(Problem):
     environment: Allocation
     testing: Allocation = field(kw_only=True)
     front_episodes: int = 1000
-    unseen: bool = True
     _tuned: dict[str, dict[str, tuple[Any, ...]]] = field(default_factory=dict)
 
     def controls(self, senses: Senses, validate: Validate, score: str) -> dict[str, Player]:

@@ -1,6 +1,6 @@
 """The keys of task allocation."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -15,6 +15,7 @@ Names = list[Annotated[str, Field(coerce_numbers_to_str=True)]]
 
 
 class AllocationSettings(ProblemSection):
+    reading: ClassVar[int] = 2
     name: Literal["allocation"] = "allocation"
     table: str | None = None
     columns: str | dict[str, str] | None = None
@@ -65,5 +66,4 @@ class AllocationSettings(ProblemSection):
         return self.model_copy(update={key: path, "columns": None})  # the copy has the standard columns
 
     def as_first_read(self) -> Self:
-        """As they were meant in a run that was stored with the first reading of its inputs."""
         return self.model_copy(update={"lone_rows": "shared"})
