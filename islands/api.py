@@ -9,7 +9,7 @@ from islands.runs import commands
 from islands.runs.commands import Venue
 from islands.runs.outlet import fetched
 from islands.runs.stored import Run
-from islands.runs.watcher import Watcher
+from islands.runs.watcher import Watcher, interruptible
 from islands.settings.load import Source, load_settings
 from islands.settings.objects import set_aside
 from islands.sweeps.stored import Sweep, is_sweep
@@ -17,6 +17,7 @@ from islands.sweeps.stored import Sweep, is_sweep
 Changes = Mapping[str, Any] | None
 
 
+@interruptible()
 def run(
     source: Source = "tileworld-quick",
     set: Changes = None,
@@ -42,6 +43,7 @@ def run(
     return commands.run(load_settings(source, changes), objects, out, Venue(inline, address), Watcher(), name)
 
 
+@interruptible()
 def resume(
     folder: Run | str | Path,
     set: Changes = None,
@@ -54,6 +56,7 @@ def resume(
     return commands.resume(folder, set or {}, _by_name(objects), Venue(inline, address), Watcher())
 
 
+@interruptible()
 def replay(
     folder: Run | str | Path,
     out: str | Path,
@@ -66,6 +69,7 @@ def replay(
     return commands.replay(folder, out, _by_name(objects), Venue(inline, address), Watcher())
 
 
+@interruptible()
 def evaluate(
     folder: Run | str | Path,
     controller: str | None = None,

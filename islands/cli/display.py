@@ -83,7 +83,7 @@ def print_scores(result: dict[str, Any]) -> None:
         table.add_column(Text(heading), justify="right")
     for name, test in result["test"].items():
         table.add_row(
-            Text(name),
+            Text(name + " (infeasible)" * (not test.get("feasible", True))),
             _number(test["mean"]),
             " to ".join(map(_number, test["interval"])),
             str(test["episodes"]),

@@ -6,6 +6,7 @@ import typer
 
 from evaluators.errors import InputError, RunError
 from islands.cli import check, runs, sweep, table, views
+from islands.runs.watcher import interruptible
 
 app = typer.Typer(
     help="Island-model evolution of graph and tree programs, on Ray.",
@@ -20,7 +21,8 @@ app.add_typer(table.app, name="table")
 
 def main() -> None:
     try:
-        app(prog_name="islands")
+        with interruptible():
+            app(prog_name="islands")
     except (InputError, RunError) as error:
         print(f"islands: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)

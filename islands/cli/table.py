@@ -1,7 +1,6 @@
 """`islands table`: check a result table, or build one."""
 
 import json
-import signal
 from pathlib import Path
 from typing import Annotated
 
@@ -53,14 +52,14 @@ def build(
     """Train a perceptron, naive Bayes and an RBF network on each data set. Run it again to go on."""
     from rich.progress import MofNCompleteColumn, Progress
 
+    from islands.runs.watcher import interruptible
     from islands.tables.build import build_table
     from islands.terminal import Terminal
 
     terminal = Terminal(*Progress.get_default_columns(), MofNCompleteColumn())
     task = terminal.bars.add_task("Training", total=None)
-    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that Ray is ended too
     try:
-        with terminal:
+        with terminal, interruptible():
             table = build_table(
                 datasets,
                 out,
@@ -77,7 +76,5 @@ def build(
     except KeyboardInterrupt:
         terminal.say("Stopped. Run the same command again to go on.")
         raise typer.Exit(130) from None
-    finally:
-        signal.signal(signal.SIGTERM, earlier)
     failed = table["rmse"].null_count
     typer.echo(f"Wrote {len(table):,} rows to {out}" + (f"; {failed:,} are failed runs." if failed else "."))

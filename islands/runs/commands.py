@@ -37,7 +37,7 @@ from islands.runs.places import named, new_folder
 from islands.runs.plan import Plan
 from islands.runs.stored import Run
 from islands.runs.trials import Trials
-from islands.runs.venue import Venue, hired, stoppable
+from islands.runs.venue import Venue, admit, hired, stoppable
 from islands.runs.watcher import Watcher
 from islands.settings.live_code import in_use
 from islands.settings.load import allow_only, changed
@@ -70,6 +70,7 @@ def run(
     with in_use(objects.values()):
         started, plan = time.monotonic(), identified_plan(settings, objects)
         state = beginnings.new_state(plan, watcher)
+        admit(plan, venue)
         return _run_new(plan, state, out or new_folder(name), venue, watcher, started)
 
 
@@ -112,6 +113,7 @@ def replay(place: Place, out: str | Path, objects: Objects, venue: Venue, watche
         lived = original.history["island"].to_numpy()
         state.script = original.migration_log()
         state.goals = np.bincount(lived, minlength=plan.settings.islands.count).tolist()
+        admit(plan, venue)
         repeated = _run_new(plan, state, out, venue, watcher, started)
     if original.summary["status"] == repeated.summary["status"] == "finished":
         same, name = original.summary["digest"] == repeated.summary["digest"], named(original.folder)

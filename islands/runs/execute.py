@@ -2,7 +2,7 @@
 
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -108,13 +108,29 @@ def _conclude(coordinator: Coordinator, folder: Path) -> dict[str, Any]:
     appraisal = plan.problem.appraise(findings.front, trials) if findings.front and stopped_by else {}
     watcher.stage("writing results")
     write_results(folder, plan, state, findings, tests)
-    return bare_summary(plan, state, "finished" if stopped_by else "interrupted") | {
+    summary = bare_summary(plan, state, "finished" if stopped_by else "interrupted")
+    summary["test"] = {name: trials.summarise(objectives) for name, objectives in tests.items()}
+    for caveat in (caveats := list(_caveats(summary, plan.goal.constraint))):
+        watcher.say(caveat)
+    return summary | {
+        "notes": summary["notes"] + caveats,
         "stopped_by": stopped_by,
         "digest": digest(state, findings),
         "pool": _pool_summary(findings),
-        "test": {name: trials.summarise(objectives) for name, objectives in tests.items()},
         **appraisal,
     }
+
+
+def _caveats(summary: dict[str, Any], constraint: str | None) -> Iterator[str]:
+    if summary["faulty"]:
+        share = f"{summary['faulty']:,} of {summary['evaluations']:,}"
+        yield f"In {share} evaluations the program overflowed or gave NaN, and was ranked last."
+    for name, test in summary["test"].items():
+        if test["faulty"]:
+            yield f"{name} has no score: it overflowed or gave NaN in {test['faulty']:,} test episodes."
+        if name == "champion" and not test["feasible"]:
+            violation = test["objectives"][constraint]
+            yield f"The champion is infeasible: its mean {constraint} is {violation:.4g}."
 
 
 def _pool_summary(findings: Findings) -> dict[str, Any]:

@@ -60,9 +60,12 @@ class Trials:
         scores = objectives[:, self.names.index(self.plan.score)]
         mean, half = float(scores.mean()), float(margin(scores))
         means = dict(zip(self.names, objectives.mean(axis=0).tolist(), strict=True))
+        constraint = self.plan.goal.constraint
         return {
             "mean": mean,
             "interval": [mean - half, mean + half],
             "episodes": len(scores),
             "objectives": means,
+            "faulty": int(np.isnan(scores).sum()),
+            "feasible": not (constraint and self.plan.goal.sign(constraint) * means[constraint] > 0),
         }

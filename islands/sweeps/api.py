@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from islands.runs.commands import Venue
+from islands.runs.watcher import interruptible
 from islands.settings.load import Source
 from islands.settings.objects import set_aside
 from islands.sweeps import commands
@@ -13,6 +14,7 @@ from islands.sweeps.ledger import SweepWatcher
 from islands.sweeps.stored import Sweep
 
 
+@interruptible()
 def sweep(
     source: Source,
     set: Mapping[str, Any] | None = None,

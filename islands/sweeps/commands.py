@@ -9,10 +9,10 @@ from evaluators.errors import InputError
 from islands.cluster.head import launched_nodes, wait_for_nodes
 from islands.cluster.session import ray_session
 from islands.reports import write_pages
-from islands.runs.commands import Venue
 from islands.runs.folder import locked
 from islands.runs.outlet import writable
 from islands.runs.places import make_folder, named, new_folder
+from islands.runs.venue import Venue, admit
 from islands.runs.watcher import stop_on_signals
 from islands.settings.live_code import in_use
 from islands.settings.objects import Objects
@@ -35,6 +35,9 @@ def sweep(
     """Without `out`, it gets a new folder that is called after `name`."""
     with in_use(objects.values()):
         started, plans = time.monotonic(), make_plans(design, objects, watcher)
+        if not venue.address:  # a cluster is asked once its machines have joined
+            for plan in plans.values():
+                admit(plan, venue, design.spread_from)
         with writable(out or new_folder(name), watcher.say) as outlet, _held(folder := outlet.folder):
             jobs = jobs_left(design, plans, folder)
             results.describe(folder, design, len(jobs))
@@ -64,6 +67,8 @@ def _work(ledger: Ledger, design: Design, venue: Venue) -> tuple[float, float]:
             wait_for_nodes(
                 design.nodes or (launched_nodes() if venue.address == "auto" else 1), ledger.watcher
             )
+            for plan in {job.condition: job.plan for job in ledger.waiting}.values():
+                admit(plan, venue, design.spread_from)
         Dispatcher(ledger, design.parallel, elastic=bool(venue.address)).work()
         return ledger.began, time.monotonic()
 

@@ -55,6 +55,10 @@ class Condition:
         return f"runs/{plain}/seed-{seed}"
 
 
+#: With this many CPUs for each run, a run spreads over actors of its own.
+SPREAD_FROM = 3
+
+
 @dataclass(frozen=True)
 class Design:
     conditions: list[Condition]
@@ -68,6 +72,11 @@ class Design:
     @property
     def runs(self) -> int:
         return sum(len(condition.seeds) for condition in self.conditions)
+
+    @property
+    def spread_from(self) -> float:
+        """With this many CPUs in all, even the first runs get actors of their own."""
+        return {"islands": 0, "auto": SPREAD_FROM * self.runs, "runs": math.inf}[self.parallel]
 
 
 def load_design(source: load.Source, changes: Mapping[str, Any] | None = None) -> Design:
@@ -182,7 +191,7 @@ def _seeds(given: Any) -> list[int]:
 
 
 def _points(grid: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    axes = dict(load.leaves(grid))
+    axes = dict(load.leaves(load.nest(grid, "grid: ")))
     for key, values in axes.items():
         if not isinstance(values, list | tuple | range) or not values:
             raise InputError(f"grid: `{key}` must be a list of the values to try")

@@ -17,6 +17,7 @@ from ray import cloudpickle
 from evaluators.actor import GONE
 from evaluators.errors import RunError
 from islands.settings.objects import send_by_value
+from islands.sweeps.design import SPREAD_FROM
 from islands.sweeps.jobs import Job
 from islands.sweeps.ledger import Ledger
 from islands.sweeps.worker import SweepWorker
@@ -24,8 +25,6 @@ from islands.sweeps.worker import SweepWorker
 POLL_SECONDS = 1.0
 NO_ROOM_SECONDS = 20
 FALSE_STARTS = 8
-#: With this many CPUs for each run, a run spreads over actors of its own.
-SPREAD_FROM = 3
 
 _Worker = ray.remote(max_concurrency=2, scheduling_strategy="SPREAD", enable_task_events=False)(SweepWorker)
 

@@ -88,8 +88,26 @@ def test_only_a_feasible_individual_reaches_a_target(tmp_path):
     never = run(tmp_path / "never", {"stop.target": 1}, Limited(1000))
     assert (never.summary["stopped_by"], never.summary["generations"]) == ("generations", 6)
     assert column(never, "violation").tolist() == (1000 - column(never, "best")).tolist()
+    assert not never.summary["test"]["champion"]["feasible"]
+    assert never.summary["notes"][-1].startswith("The champion is infeasible: its mean excess is 9")
     soon = run(tmp_path / "soon", {"stop.target": 1}, Limited(5))
     assert (soon.summary["stopped_by"], soon.summary["generations"]) == ("target", 1)
+    assert soon.summary["test"]["champion"]["feasible"]
+
+
+class Huge(Digits):
+    judgments, measurements = {}, ("x",)
+
+    def observe(self, agent, judgments, measurements):
+        measurements[0] = 1e200
+
+
+def test_programs_that_overflow_rank_last_and_are_counted_aloud(tmp_path, caplog):
+    result = run(tmp_path, {"representation": "score-tree", "tree.initial_depth": 3}, Huge)
+    count = result.summary["faulty"]
+    assert 0 < count == result.history["faulty"].to_numpy().sum()
+    assert f"In {count} of 192 evaluations the program overflowed" in caplog.text
+    assert result.summary["test"]["champion"]["mean"] == 80
 
 
 @pytest.mark.parametrize(

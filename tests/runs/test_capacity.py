@@ -49,6 +49,10 @@ def test_what_cannot_fit_under_a_memory_limit_is_refused(cgroups, tmp_path, memb
         islands.run("tileworld-quick", {"islands.count": 8}, out=tmp_path / "actors")
     with pytest.raises(islands.InputError, match=r"has 0.5 GB .*islands.population"):
         islands.run("tileworld-quick", {"islands.population": 100_000}, out=tmp_path / "large", inline=True)
+    study = {"base": {"extends": "tileworld-quick"}, "seeds": 2, "parallel": "islands"}
+    with pytest.raises(islands.InputError, match=r"has 0.5 GB"):
+        islands.sweep(study, out=tmp_path / "sweep")
+    assert not any((tmp_path / name).exists() for name in ("actors", "large", "sweep"))
 
 
 def test_a_slow_start_shows_progress(monkeypatch, capsys):
