@@ -12,7 +12,7 @@ from evaluators.primitives import member, restore, scratch, u64, wipe
 
 
 class OutOfRange(Exception):
-    """An environment gave a number that would lead a controller outside its arrays, or is not finite."""
+    """An environment gave a number that would lead a controller outside its arrays, or NaN."""
 
 
 class Endless(Exception):
@@ -183,10 +183,10 @@ def take_results(lane: Any, seen: Any, limits: Any) -> None:
         if u64(result) >= u64(limits[judgment]):
             raise OutOfRange
         lane.judgments[judgment] = result
-    finite = True
+    numbers = True
     for at in range(len(lane.measurements)):
-        finite &= abs(lane.measurements[at]) < np.inf
-    if not (finite or lane.faulty):
+        numbers &= lane.measurements[at] == lane.measurements[at]
+    if not (numbers or lane.faulty):
         raise OutOfRange
 
 

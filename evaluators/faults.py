@@ -36,8 +36,8 @@ def out_of_range(senses: Senses, lane: np.void, key: int) -> Iterator[str]:
     if not senses.own and lane["seen"][0]:
         yield "`observe` wrote a result, but `judgments` names none"
     for name, value in zip(senses.measurements, lane["measurements"], strict=False):
-        if not (np.isfinite(value) or lane["faulty"]):
-            yield f"the measurement {name!r} is {_spelt(value)} in episode {key}; it must be a finite number"
+        if np.isnan(value) and not lane["faulty"]:
+            yield f"the measurement {name!r} is NaN in episode {key}; it must be a number"
 
 
 def require_finite(environment: Environment, results: np.ndarray, worlds: np.ndarray) -> None:

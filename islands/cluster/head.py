@@ -2,6 +2,7 @@
 
 import json
 import os
+import tempfile
 import time
 from pathlib import Path
 
@@ -17,9 +18,8 @@ def in_job() -> bool:
 
 def on_cluster() -> bool:
     """Whether `ray start` runs on this machine."""
-    from ray._common.utils import get_default_ray_temp_dir
-
-    return in_job() or Path(get_default_ray_temp_dir(), "ray_current_cluster").exists()
+    temporary = os.environ.get("RAY_TMPDIR") or tempfile.gettempdir()
+    return in_job() or Path(temporary, "ray", "ray_current_cluster").exists()
 
 
 def launched_nodes() -> int:

@@ -166,7 +166,6 @@ def fickle(request):
     ("name", "value", "message"),
     [
         ("seen", math.nan, "measurement 'number' is NaN in episode"),
-        ("seen", -math.inf, "measurement 'number' is infinite"),
         ("paid", math.inf, "rewards is infinite"),
         ("wait", math.nan, f"objective 'wait' is NaN in episode {KEYS[0, 0]}"),
         ("last", 0, "not ended after 2,000 turns. Set `steps`"),
