@@ -66,7 +66,7 @@ def parse() -> argparse.Namespace:
 
 
 def machine() -> str:
-    from islands.cluster.session import cores
+    from islands.cluster.capacity import cores
 
     info = Path("/proc/cpuinfo")
     lines = info.read_text().splitlines() if info.exists() else []

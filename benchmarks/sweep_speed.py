@@ -18,7 +18,7 @@ from tempfile import TemporaryDirectory
 import psutil
 
 import islands
-from islands.cluster.session import cores
+from islands.cluster.capacity import cores
 from islands.sweeps.stored import Sweep
 
 TARGET = 0.65

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from evaluators.closing import close_all
 from evaluators.errors import RunError
+from islands.cluster.capacity import evaluator_count
 from islands.cluster.crew import Crew, InlineCrew
 from islands.cluster.scratch import scratch_folder
 from islands.cluster.state import State
@@ -110,9 +111,7 @@ class SweepWorker:
         from islands.cluster.actors import ActorCrew
 
         self._crew = self._crew or ActorCrew()
-        settings = plan.settings
-        worthwhile = max(1, min(cpus, settings.islands.count * settings.islands.population // 10))
-        self._crew.hire(settings, worthwhile if settings.evaluators.count is None else None)
+        self._crew.hire(plan.settings, evaluator_count(plan.settings, cpus))
         return self._crew
 
     def _dismiss(self) -> None:

@@ -112,8 +112,11 @@ def test_kill_9_of_the_driver_leaves_no_process(job):
     driver, folder = endless(job)
     with driver:
         under_way(driver, folder)
+        [reaper] = driver.members("/bin/sh")
+        assert os.path.isdir(scratch := reaper.cmdline()[-1])
         driver.process.kill()
         until(lambda: not driver.members(), 30)  # left alone, Ray's agents stay for over a minute
+    assert not os.path.exists(scratch)
     assert resumes_exactly(job, folder)
 
 
