@@ -51,4 +51,4 @@ worker_start_ray_commands:
     ulimit -n $(ulimit -Hn); set -- $SSH_CONNECTION;
     ray start --address=$RAY_HEAD_IP:6379 --node-ip-address=$3 --disable-usage-stats
   # `ray down` stops only the head. This stops the worker when it does.
-  - setsid --fork python -m islands.cluster.vigil $RAY_HEAD_IP 6379 </dev/null >/dev/null 2>&1; sleep 1
+  - setsid --fork python -m islands.cluster.watchdog $RAY_HEAD_IP 6379 </dev/null >/dev/null 2>&1; sleep 1

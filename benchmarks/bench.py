@@ -55,7 +55,7 @@ class Bench:
 
     def evolved(self) -> "State":
         """The last checkpoint of the run that was given, or else of one of our own."""
-        from islands.runs.checkpoint import Checkpoints
+        from islands.results.checkpoint import Checkpoints
 
         folder = self.given or self.papers(1)[0].folder
         state, _ = Checkpoints(folder).load(print)

@@ -13,8 +13,8 @@ import islands
 from benchmarks import inputs
 from benchmarks.bench import BRIEF, Bench, call, command_line, table, timed
 from examples.ant import Ant
-from islands.runs.checkpoint import Checkpoints
-from islands.runs.rule_tables import pool_to_table
+from islands.results.checkpoint import Checkpoints
+from islands.results.rule_tables import pool_to_table
 
 T = TypeVar("T")
 ONE_ISLAND = {"islands.count": 1, "islands.population": 100, "training.episodes": 4}
@@ -113,10 +113,10 @@ def _large_pool(bench: Bench, count: int) -> Iterator[tuple[str, float]]:
     """A real run's folder, with its pool swapped for a generated one."""
     changes = BRIEF | {"generations": 2, "islands.population": 30, "rules.c": [0.01]}
     run = islands.run("tileworld-paper", changes, out=bench.folder(), inline=True)
-    checkpoints, pool = Checkpoints(run.folder), inputs.random_rules(run.senses, count)
+    checkpoints, pool = Checkpoints(run.folder), inputs.random_rules(run.spaces, count)
     state, _ = checkpoints.load(print)
     state.pool = pool
-    pq.write_table(pool_to_table(pool, run.senses), run.folder / "rules.parquet")
+    pq.write_table(pool_to_table(pool, run.spaces), run.folder / "rules.parquet")
     matching = {"rules.matching": True, "test.episodes": 10}
     calls: dict[str, Callable[[], object]] = {
         "a checkpoint": lambda: checkpoints.save(state),

@@ -18,10 +18,10 @@ import islands
 from benchmarks import inputs
 from benchmarks.bench import BRIEF, Bench, apart, command_line, table, timed
 from benchmarks.matching import match, paper_trials
-from islands.runs.plan import make_plan
-from islands.runs.rule_tables import pool_to_table
+from islands.evolution.plan import make_plan
+from islands.results.rule_tables import pool_to_table
+from islands.rules.table import RuleTable
 from islands.settings.load import load_settings
-from rules.table import RuleTable
 
 MB = 2**20
 #: Does the work once, and returns its seconds.
@@ -81,17 +81,17 @@ def _evolving(key: str, others: dict[str, int], scratch: Path, size: int) -> Job
 
 
 def _rules(scratch: Path, size: int) -> Job:
-    trials = paper_trials()
-    rules = inputs.random_rules(trials.plan.senses, size)
+    held_out = paper_trials()
+    rules = inputs.random_rules(held_out.plan.spaces, size)
     # A matcher remembers its choices, so a pool that wanders more would seem slower. One step in each
     # of many worlds gives every pool nearly the same observations.
-    trials.plan.problem.environment.steps = 1
+    held_out.plan.problem.environment.steps = 1
 
     def work() -> None:
         pool = RuleTable(rules["key"].shape[1])
         pool.merge(rules)
-        pq.write_table(pool_to_table(pool.sorted(), trials.plan.senses), scratch / "rules.parquet")
-        match(trials, pool.rules, 100)
+        pq.write_table(pool_to_table(pool.sorted(), held_out.plan.spaces), scratch / "rules.parquet")
+        match(held_out, pool.rules, 100)
 
     return lambda: timed(work)[0]
 

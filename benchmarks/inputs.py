@@ -6,35 +6,35 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from evaluators.senses import Senses
-from rules.keys import ABSENT, Codec
-from rules.table import GOOD, rule_dtype
+from islands.evaluators.spaces import Spaces
+from islands.rules.keys import ABSENT, Codec
+from islands.rules.table import GOOD, rule_dtype
 
 SANTA_FE = Path(__file__).parents[2] / "shared" / "data" / "santafe_trail.txt"
 
 
-def random_rules(senses: Senses, count: int) -> np.ndarray:
+def random_rules(spaces: Spaces, count: int) -> np.ndarray:
     """Different GOOD rules, each asking about two thirds of the judgments."""
-    rng, codec, drawn = np.random.default_rng(0), Codec(senses), 2 * count
-    conditions = rng.integers(senses.results, size=(drawn, len(senses.results)), dtype=np.int16)
+    rng, codec, drawn = np.random.default_rng(0), Codec(spaces), 2 * count
+    conditions = rng.integers(spaces.results, size=(drawn, len(spaces.results)), dtype=np.int16)
     conditions[rng.random(conditions.shape) < 1 / 3] = ABSENT
     rules = np.zeros(drawn, rule_dtype(codec.words))
-    rules["key"] = codec.encode(conditions, rng.integers(len(senses.actions), size=drawn))
+    rules["key"] = codec.encode(conditions, rng.integers(len(spaces.actions), size=drawn))
     rules["count"][:, GOOD], rules["fitness"][:, GOOD] = rng.geometric(0.2, drawn), rng.uniform(0, 15, drawn)
     rules = _distinct(rules[(conditions != ABSENT).any(axis=1)])
     assert len(rules) >= count, "the tile-world has too few rules"
     return rules[:count]
 
 
-def resized(good: np.ndarray, senses: Senses, count: int) -> np.ndarray:
+def resized(good: np.ndarray, spaces: Spaces, count: int) -> np.ndarray:
     """`count` of these rules. Where they are too few, copies with one judgment redrawn make up the rest."""
-    rng, codec = np.random.default_rng(0), Codec(senses)
+    rng, codec = np.random.default_rng(0), Codec(spaces)
     rules = rng.permutation(good)
     while len(rules) < count:
         copies = rules[rng.integers(len(rules), size=count)]
         conditions, actions = codec.decode(copies["key"])
-        asked = rng.integers(len(senses.results), size=count)
-        conditions[np.arange(count), asked] = rng.integers(np.array(senses.results)[asked])
+        asked = rng.integers(len(spaces.results), size=count)
+        conditions[np.arange(count), asked] = rng.integers(np.array(spaces.results)[asked])
         copies["key"] = codec.encode(conditions, actions)
         rules = _distinct(np.concatenate([rules, copies]))
     return rules[:count]

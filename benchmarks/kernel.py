@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from benchmarks.bench import Bench, call, table, timed
-from evaluators.arena import Arena
-from evaluators.batches import Batch
-from evaluators.rng import Stream, generator, keys
-from islands.evolution.members import join
-from islands.runs.plan import Plan, make_plan
+from islands.evaluators.arena import Arena
+from islands.evaluators.batches import Batch
+from islands.evaluators.rng import Stream, generator, keys
+from islands.evolution.plan import Plan, make_plan
+from islands.programs.genomes import join
 from islands.settings.load import load_settings
 
 FLAGS = ("-O3", "-march=native")
@@ -24,8 +24,8 @@ WORLDS = 10
 
 def measure(bench: Bench) -> Iterator[str]:
     plan, state = make_plan(load_settings("tileworld-paper")), bench.evolved()
-    evolved = join([snapshot.members.genomes for snapshot in state.snapshots])
-    graphs = plan.recipes[0].representation
+    evolved = join([snapshot.population.genomes for snapshot in state.snapshots])
+    graphs = plan.configs[0].representation
     if evolved.dtype != graphs.dtype:  # the yardstick's sizes are fixed, and it checks no bounds
         raise ValueError("the run holds other programs than tileworld-paper's")
     graphs.check(evolved)
@@ -63,13 +63,13 @@ def _both(plan: Plan, yardstick: Any, genomes: np.ndarray, number: int) -> tuple
 
     The worlds are unseen: in its training worlds a population has adapted to our random stream, not C's.
     """
-    world, graphs, gnp = plan.problem.environment, plan.recipes[0].representation, plan.settings.gnp
+    world, graphs, gnp = plan.problem.environment, plan.configs[0].representation, plan.settings.gnp
     worlds = keys(number, Stream.SAMPLING, np.arange(WORLDS))
-    luck = keys(worlds, Stream.CONTROLLER, np.arange(len(genomes))[:, None])
+    rng_keys = keys(worlds, Stream.CONTROLLER, np.arange(len(genomes))[:, None])
     steps = len(genomes) * WORLDS * world.steps * world.agents
 
-    arena, batch = Arena(world, plan.senses), Batch(graphs.controller(genomes, "training"), worlds, luck)
-    arena.play(Batch(graphs.controller(genomes[:1], "training"), worlds[:1], luck[:1, :1]))  # set-up
+    arena, batch = Arena(world, plan.spaces), Batch(graphs.controller(genomes, "training"), worlds, rng_keys)
+    arena.play(Batch(graphs.controller(genomes[:1], "training"), worlds[:1], rng_keys[:1, :1]))  # set-up
     ours, played = timed(partial(arena.play, batch), time.process_time)
     assert played.turns.sum() == steps, "some steps were skipped"
 

@@ -7,23 +7,23 @@ import numpy as np
 
 from benchmarks import inputs
 from benchmarks.bench import Bench, table, timed
-from evaluators.rng import Stream
-from islands.cluster.crew import InlineCrew
-from islands.runs.plan import make_plan
-from islands.runs.trials import Trials
+from islands.cluster.executor import InlineExecutor
+from islands.evaluators.rng import Stream
+from islands.evolution.plan import make_plan
+from islands.results.held_out import HeldOut
+from islands.rules.matching import Matcher
+from islands.rules.pruning import unpruned
 from islands.settings.load import load_settings
-from rules.matching import Matcher
-from rules.pruning import unpruned
 
 C = 0.01  # of Eq. 1
 
 
 def measure(bench: Bench) -> Iterator[str]:
     count, worlds, state = bench.size(200_000, 20_000), bench.size(200, 10), bench.evolved()
-    (good, _), trials = unpruned(state.pool, C), paper_trials()
-    pool = inputs.resized(good, trials.plan.senses, count)
-    match(trials, pool[:100], 1)
-    passes = [timed(lambda: match(trials, pool, worlds)) for _ in range(bench.repeats)]
+    (good, _), held_out = unpruned(state.pool, C), paper_trials()
+    pool = inputs.resized(good, held_out.plan.spaces, count)
+    match(held_out, pool[:100], 1)
+    passes = [timed(lambda: match(held_out, pool, worlds)) for _ in range(bench.repeats)]
     seconds, (tiles, observations) = median(one for one, _ in passes), passes[0][1]
     fifty = median(50 * one.summary["seconds"]["evolve"] / bench.generations for one in bench.papers(1))
     yield (
@@ -35,13 +35,13 @@ def measure(bench: Bench) -> Iterator[str]:
     yield table(("Matching on one core, s", "50 generations on two, s", "Ratio", "Target", "Met"), [row])
 
 
-def paper_trials() -> Trials:
-    return Trials(make_plan(load_settings("tileworld-paper")), InlineCrew())
+def paper_trials() -> HeldOut:
+    return HeldOut(make_plan(load_settings("tileworld-paper")), InlineExecutor())
 
 
-def match(trials: Trials, pool: np.ndarray, worlds: int) -> tuple[float, int]:
+def match(held_out: HeldOut, pool: np.ndarray, worlds: int) -> tuple[float, int]:
     """As `evaluate` does, from the pool on. Returns the mean score, and how many observations it kept."""
     rules, strengths = unpruned(pool, C)
-    matcher = Matcher(trials.plan.senses, rules["key"], strengths)
-    objectives = trials.play(matcher, 1, Stream.TEST, worlds)
+    matcher = Matcher(held_out.plan.spaces, rules["key"], strengths)
+    objectives = held_out.play(matcher, 1, Stream.TEST, worlds)
     return float(objectives[..., 0].mean()), int(matcher.seen.any(axis=1).sum())

@@ -9,20 +9,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from evaluators.primitives import u64
-from evaluators.tileworld import maps
-from evaluators.tileworld.world import World
-from islands.cluster.crew import InlineCrew
+from islands.cluster.executor import InlineExecutor
 from islands.cluster.state import State
+from islands.evaluators.intrinsics import u64
 from islands.evolution.island import Island
+from islands.evolution.plan import make_plan
 from islands.evolution.records import Snapshot
-from islands.gnp.controller import TracedWalker
-from islands.gnp.graphs import Graphs
-from islands.runs.findings import Findings, find, players
-from islands.runs.plan import make_plan
-from islands.runs.trials import Trials
+from islands.problems.tileworld import maps
+from islands.problems.tileworld.world import World
+from islands.programs.gnp.controller import TracedWalker
+from islands.programs.gnp.graphs import Graphs
+from islands.results.findings import Findings, find, players
+from islands.results.held_out import HeldOut
+from islands.rules.table import BAD, RuleTable
 from islands.settings.load import load_settings
-from rules.table import BAD, RuleTable
 
 WORLDS = {"default": {}, "sight 4": {"sight": 4}, "agents fall": {"falls": True}, "drifting": {"drift": 0.1}}
 READINGS = ("ours", "ordered strings", "greedy choices", "last 5 before a drop", "last 1 before a drop")
@@ -71,9 +71,9 @@ class Diarist(TracedWalker):
 
     note_rule = TracedWalker.note
 
-    def memory(self, senses):
+    def memory(self, spaces):
         own = [("order", np.uint64, (3,)), ("explored", np.uint8, (3,)), ("latest", np.int64, (3,))]
-        return [*super().memory(senses), *own, ("paid", np.uint8, (3,))]
+        return [*super().memory(spaces), *own, ("paid", np.uint8, (3,))]
 
     def prepare(self):
         super().prepare()
@@ -113,7 +113,7 @@ class Diarist(TracedWalker):
 
 class DiaryGraphs(Graphs):
     def tracer(self, genomes, sources):
-        diarist = Diarist(genomes, self.senses, **self._rates("training")).trace(self.senses, sources)
+        diarist = Diarist(genomes, self.spaces, **self._rates("training")).trace(self.spaces, sources)
         diarist.tables = self.tables
         return diarist
 
@@ -130,19 +130,19 @@ def one_run(world, seed, generations):
         if "drift" in options
         else World(maps.parse_map(maps.DEFAULT_LAYOUT), tiles=30, holes=30, agents=3, **options)
     )
-    graphs = DiaryGraphs(plan.settings.gnp, plan.senses)
+    graphs = DiaryGraphs(plan.settings.gnp, plan.spaces)
     graphs.tables = [RuleTable(2) for _ in READINGS]
-    recipe = replace(
-        plan.recipes[0], representation=graphs, goal=replace(plan.goal, directions=training.objectives)
+    config = replace(
+        plan.configs[0], representation=graphs, goal=replace(plan.goal, directions=training.objectives)
     )
-    island = Island(recipe, 0, InlineCrew().evaluators(training, plan.senses), Snapshot())
+    island = Island(config, 0, InlineExecutor().evaluators(training, plan.spaces), Snapshot())
     state = State.new(1, generations, RuleTable(1).rules)
     state.snapshots = [island.advance(generations, {}, True).snapshot]
     goal = replace(plan.goal, directions=watched.objectives)
-    trials = Trials(
-        replace(plan, problem=replace(plan.problem, environment=watched), goal=goal), InlineCrew()
+    held_out = HeldOut(
+        replace(plan, problem=replace(plan.problem, environment=watched), goal=goal), InlineExecutor()
     )
-    champion = trials.test(players(find(state, trials), trials)["champion"]()).mean(axis=0)
+    champion = held_out.test(players(find(state, held_out), held_out)["champion"]()).mean(axis=0)
     for reading, table in list(zip(READINGS, graphs.tables, strict=True))[
         : None if world == "default" else 1
     ]:
@@ -152,8 +152,8 @@ def one_run(world, seed, generations):
             table.rules["count"],
             table.rules["fitness"],
         )
-        known, held = players(Findings(pool), trials), pool["count"] > 0
-        rules, pruned = (trials.test(known[name]()).mean(axis=0) for name in ("rules", "rules-pruned"))
+        known, held = players(Findings(pool), held_out), pool["count"] > 0
+        rules, pruned = (held_out.test(known[name]()).mean(axis=0) for name in ("rules", "rules-pruned"))
         good = held[:, 0].sum()
         yield (
             reading,

@@ -17,23 +17,23 @@ import numpy as np
 import psutil
 
 from islands.cluster import coordinator
-from islands.cluster.crew import POOL, InlineCrew
+from islands.cluster.executor import POOL, InlineExecutor
 from islands.cluster.session import ray_session
-from islands.runs.beginnings import new_state
-from islands.runs.checkpoint import Checkpoints
-from islands.runs.plan import make_plan
-from islands.runs.watcher import Watcher
+from islands.cluster.watcher import Watcher
+from islands.evolution.plan import make_plan
+from islands.results.checkpoint import Checkpoints
+from islands.rules.table import RuleTable
+from islands.runs.initial_state import new_state
 from islands.settings.load import changed, load_settings
-from rules.table import RuleTable
 
 LINK_BYTES = 1.25e9  # a second, at 10 Gbit/s
 PROJECTED = (256, 1000)
 GENERATIONS = 20_000  # over all islands
 
 
-def coordinator_of(settings, crew):
+def coordinator_of(settings, executor):
     plan = make_plan(settings)
-    return coordinator.Coordinator(plan, new_state(plan, Watcher()), crew, Watcher(), lambda state: None)
+    return coordinator.Coordinator(plan, new_state(plan, Watcher()), executor, Watcher(), lambda state: None)
 
 
 def size(message):
@@ -45,16 +45,16 @@ def size(message):
 
 def record(settings, periods):
     """A generation's CPU seconds, a plain report, and by period the report that carries its rules."""
-    crew, step = InlineCrew(), settings.migration.interval
-    run = coordinator_of(changed(settings, {"islands.count": 1}), crew)
+    executor, step = InlineExecutor(), settings.migration.interval
+    run = coordinator_of(changed(settings, {"islands.count": 1}), executor)
     run.start()
     began, lived, parcels, saves = time.process_time(), 0, [], {}
     held = RuleTable(run.state.pool["key"].shape[1])
     for period in sorted(periods):
         while time.process_time() - began < period:
-            plain = crew.call(0, "advance", lived + step, {lived: parcels}, False).result()
+            plain = executor.call(0, "advance", lived + step, {lived: parcels}, False).result()
             lived, parcels = lived + step, plain.parcels
-        saved = crew.call(0, "advance", lived, {}, True).result()
+        saved = executor.call(0, "advance", lived, {}, True).result()
         for rules in saved.rules:
             held.merge(rules)
         saves[period] = saved._replace(rules=[held.rules.copy()])
@@ -81,9 +81,9 @@ class Echo:
 
 
 def echoing_crew():
-    from islands.cluster.actors import ActorCrew
+    from islands.cluster.actors import ActorExecutor
 
-    class Echoing(ActorCrew):
+    class Echoing(ActorExecutor):
         """It also counts the bytes through the driver."""
 
         messages, bytes = (), 0
@@ -103,26 +103,26 @@ def echoing_crew():
     return Echoing()
 
 
-def measure(crew, settings):
+def measure(executor, settings):
     """(Driver seconds, pool seconds, driver bytes) of a generation and of a snapshot; seconds to save."""
     import ray
 
     for some in range(4, settings.islands.count, 4):  # on a busy machine, Ray gives up on many at once
-        crew.hire(changed(settings, {"islands.count": some}), evaluators=0)
-    crew.hire(settings, evaluators=0)
-    run, count = coordinator_of(settings, crew), settings.islands.count
+        executor.start(changed(settings, {"islands.count": some}), evaluators=0)
+    executor.start(settings, evaluators=0)
+    run, count = coordinator_of(settings, executor), settings.islands.count
     run.start()
-    processes = psutil.Process(), psutil.Process(ray.get(crew._actor(POOL).ready.remote())[1])
+    processes = psutil.Process(), psutil.Process(ray.get(executor._actor(POOL).ready.remote())[1])
     step = settings.migration.interval
 
     def live(generations, save):
         """It stops short of the goal, where every island would save."""
-        before = np.array([*(sum(process.cpu_times()[:2]) for process in processes), crew.bytes])
+        before = np.array([*(sum(process.cpu_times()[:2]) for process in processes), executor.bytes])
         until = run.state.reached[0] + generations
         run.stop.limit, run._snapshot_seconds = lambda island: until, 0 if save else np.inf
         run._work_while(run._dispatch)
         run.pool.sync()
-        return np.array([*(sum(process.cpu_times()[:2]) for process in processes), crew.bytes]) - before
+        return np.array([*(sum(process.cpu_times()[:2]) for process in processes), executor.bytes]) - before
 
     live(step, save=False)  # calls reach their full length
     live(step, save=True)
@@ -173,11 +173,11 @@ def main():
     with ray_session():
         import ray
 
-        crew = echoing_crew()
+        executor = echoing_crew()
         for count in counts:
-            crew.messages = plain, ray.put(saves[periods[count]])
+            executor.messages = plain, ray.put(saves[periods[count]])
             changes = {"islands.count": count, "checkpoint.seconds": 1e9, "generations": 10**6}
-            figures = measure(crew, changed(settings, changes))
+            figures = measure(executor, changed(settings, changes))
             show(count, *figures)
     print(f"Projected from {count} islands:")
     each, saving, checkpoint = figures

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from evaluators.arena import open_arena
-from evaluators.batches import Batch
-from evaluators.rehearsal import rehearse
-from evaluators.tileworld import maps, world
+from islands.evaluators.arena import open_arena
+from islands.evaluators.batches import Batch
+from islands.evaluators.user.compile_check import check_compilation
 from islands.evolution.island import Island
+from islands.evolution.plan import make_plan
 from islands.evolution.records import Snapshot
 from islands.evolution.scoring import training_episodes
-from islands.runs.plan import make_plan
+from islands.problems.tileworld import maps, world
 from islands.settings.load import load_settings
 
 GENERATIONS, REPEATS = 100, 51
@@ -24,12 +24,12 @@ GENERATIONS, REPEATS = 100, 51
 
 def main() -> None:
     plan = make_plan(load_settings("tileworld-paper", {"rules.enabled": False}))
-    recipe, built_in = plan.recipes[0], open_arena(plan.problem.environment, plan.senses)
-    island = Island(recipe, 0, built_in, Snapshot(0))
+    config, built_in = plan.configs[0], open_arena(plan.problem.environment, plan.spaces)
+    island = Island(config, 0, built_in, Snapshot(0))
     island.advance(GENERATIONS, {}, save=False)
-    genomes = island.members.genomes
+    genomes = island.population.genomes
     batch = Batch(
-        recipe.representation.controller(genomes, "training"), *training_episodes(recipe, 0, 0, len(genomes))
+        config.representation.controller(genomes, "training"), *training_episodes(config, 0, 0, len(genomes))
     )
 
     same_code = runpy.run_path(world.__file__, run_name="users_world")["World"]
@@ -43,10 +43,10 @@ def main() -> None:
     arenas = {"built in": built_in}
     for name, environment in own.items():
         for checks in (True, False):
-            rehearsal = rehearse(environment, bounds_checks=checks)
-            assert not rehearsal.obstacle, rehearsal.obstacle
+            trial = check_compilation(environment, bounds_checks=checks)
+            assert not trial.obstacle, trial.obstacle
             arenas[name + ("" if checks else ", bounds_checks: false")] = open_arena(
-                rehearsal.environment, plan.senses
+                trial.environment, plan.spaces
             )
 
     expected, seconds = built_in.play(batch), {name: [] for name in arenas}

@@ -10,12 +10,12 @@ from functools import partial
 from typing import Any
 
 import ray
-from ray import exceptions
+from ray import cloudpickle, exceptions
 
-from evaluators.batches import Batch, Evaluators, Scores
-from evaluators.closing import close_all
-from evaluators.errors import LostError
-from evaluators.patience import Patience
+from islands.evaluators.batches import Batch, Evaluators, Scores
+from islands.evaluators.closing import close_all
+from islands.evaluators.errors import LostError
+from islands.evaluators.retry import RetryPolicy
 
 #: What Ray raises when a process or a machine is gone, as opposed to an error in the code that ran.
 GONE = (
@@ -56,7 +56,7 @@ class EvaluatorActor(Shell):
     """Has no state that matters: it fetches an environment when it first meets it."""
 
     def __init__(self) -> None:
-        from evaluators.arena import open_arena  # numba loads while the other actors start
+        from islands.evaluators.arena import open_arena  # numba loads while the other actors start
 
         self._open = open_arena
         self._arenas: dict[str, Any] = {}
@@ -94,10 +94,10 @@ class RemoteEvaluators:
         free = deque(range(self.count))
         running: dict[Any, tuple[int, int, Batch, float]] = {}
         # By batch: a lost machine takes many evaluators at once, and that is one failure for each.
-        patience: dict[int, Patience] = defaultdict(partial(Patience, "an evaluator", self.timeout))
+        retry: dict[int, RetryPolicy] = defaultdict(partial(RetryPolicy, "an evaluator", self.timeout))
 
         def send(seat: int, number: int, batch: Batch, stage: list[Any] | None) -> None:
-            call = self.actors[seat].play.remote(self.stage[0].hex(), stage, pickle.dumps(batch, 5))
+            call = self.actors[seat].play.remote(self.stage[0].hex(), stage, cloudpickle.dumps(batch, 5))
             running[call] = seat, number, batch, time.monotonic() + self.timeout
 
         if self.home and 0 < len(waiting) <= self.count:
@@ -117,7 +117,7 @@ class RemoteEvaluators:
             try:
                 answer = ray.get(done[0], timeout=max(0.01, deadline - time.monotonic()))
             except (*GONE, exceptions.GetTimeoutError) as error:
-                self._replace(seat, error, patience[number])
+                self._replace(seat, error, retry[number])
                 answer = None
             if answer is None:
                 send(seat, number, batch, self.stage)
@@ -126,10 +126,10 @@ class RemoteEvaluators:
                 free.append(seat)
         return [scores[number] for number in sorted(scores)]
 
-    def _replace(self, seat: int, error: Exception, patience: Patience) -> None:
+    def _replace(self, seat: int, error: Exception, retry: RetryPolicy) -> None:
         hung = isinstance(error, exceptions.GetTimeoutError)
-        patience.failed(hung)
-        self.timeout = max(self.timeout, patience.timeout)
+        retry.failed(hung)
+        self.timeout = max(self.timeout, retry.timeout)
         revive(self.actors[seat], hung)
 
 

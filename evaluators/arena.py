@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from evaluators.batches import Batch, Scores
-from evaluators.controller import Controller
-from evaluators.environment import Environment, most_turns
-from evaluators.episodes import Endless, play_episodes, start_episodes
-from evaluators.faults import endless, require_finite
-from evaluators.jit import kernels
-from evaluators.senses import Senses
+from islands.evaluators.batches import Batch, Scores
+from islands.evaluators.controller import Controller
+from islands.evaluators.environment import Environment, most_turns
+from islands.evaluators.episodes import Endless, play_episodes, start_episodes
+from islands.evaluators.jit import kernels
+from islands.evaluators.spaces import Spaces
+from islands.evaluators.user.faults import endless, require_finite
 
 ENVIRONMENT_METHODS = ("turn", "observe", "act", "outcome")
 LAGGING = ("is_behind", "catch_up")
 CONTROLLER_METHODS = ("begin", "decide", "end")
-_EPISODE = np.dtype([("start", np.int64), ("luck", np.uint64), ("individual", np.int64)])
+_EPISODE = np.dtype([("start", np.int64), ("rng_key", np.uint64), ("individual", np.int64)])
 _CUT = np.dtype([("judgment", np.uint32), ("measurement", np.uint32), ("value", np.float64)])
 
 
@@ -28,10 +28,10 @@ class Arena:
     count = 1
     guarded = False  # are the environment's agents and results checked to be in range?
 
-    def __init__(self, environment: Environment, senses: Senses | None = None, checked: bool = False) -> None:
-        self.environment, self.senses = environment, senses or Senses.of(environment)
+    def __init__(self, environment: Environment, spaces: Spaces | None = None, checked: bool = False) -> None:
+        self.environment, self.spaces = environment, spaces or Spaces.of(environment)
         needs = len(environment.judgments), len(environment.measurements), environment.agents
-        own = self.senses
+        own = self.spaces
         room = len(own.results) + len(own.actions), max(1, len(own.measurements)), own.agents  # see `_lane`
         if any(map(operator.gt, needs, room)):  # compiled code would write past its lane
             raise ValueError(f"{type(environment).__name__} has more senses or agents than it is played with")
@@ -45,9 +45,9 @@ class Arena:
             self._methods.append("_islands_situation")
         self._load(checked)
         self._controllers: dict[type, kernels.Blueprint] = {}
-        first = len(self.senses.own)
-        self._cuts = np.array([(first + at, *cut) for at, cut in enumerate(self.senses.cuts)], _CUT)
-        limits = np.array([*(self.senses.results[:first] or [1]), most_turns(environment)])
+        first = len(self.spaces.own)
+        self._cuts = np.array([(first + at, *cut) for at, cut in enumerate(self.spaces.cuts)], _CUT)
+        limits = np.array([*(self.spaces.results[:first] or [1]), most_turns(environment)])
         self._guards = (limits, None) if self.guarded else (None, True)
         self._result = np.dtype(
             [
@@ -69,14 +69,14 @@ class Arena:
         controller = batch.controller
         controller.prepare()
         keys, starts = np.unique(batch.worlds, return_inverse=True)
-        episodes = np.empty(batch.luck.shape, _EPISODE)
-        episodes["start"], episodes["luck"] = starts.reshape(batch.worlds.shape), batch.luck | 1
+        episodes = np.empty(batch.rng_keys.shape, _EPISODE)
+        episodes["start"], episodes["rng_key"] = starts.reshape(batch.worlds.shape), batch.rng_keys | 1
         episodes["individual"] = np.arange(len(episodes))[:, None]
         results = np.zeros(episodes.shape, self._result)
         rows, columns = map(_even_share, episodes.shape, self._together(controller))
         lanes = np.zeros(rows * columns, self._lane(controller))
         cuts = self._cuts if controller.reads_judgments and len(self._cuts) else None
-        repeats = controller.steady and self._situations
+        repeats = controller.stateless and self._situations
         answers = np.empty((rows, self._situations), np.uint16) if repeats else None
         ways = cuts, *self._guards, self._lagging, answers
         packed, began = self._pack(controller), time.thread_time()
@@ -108,23 +108,23 @@ class Arena:
         return starts.records
 
     def _pack(self, controller: Controller) -> kernels.Packed:
-        kind = type(controller)
+        kind = controller.helpers.added_to(type(controller)) if controller.helpers else type(controller)
         if kind not in self._controllers:
-            self._controllers[kind] = kernels.Blueprint(kind, CONTROLLER_METHODS)
+            self._controllers[kind] = kernels.Blueprint(kind, CONTROLLER_METHODS, controller.checked)
         return kernels.pack(controller, self._controllers[kind], controller.constants, single=True)
 
     def _lane(self, controller: Controller) -> np.dtype:
-        senses = self.senses
-        checks = [("seen", np.int64, (max(1, len(senses.own)),)), ("rounds", np.int64)]
+        spaces = self.spaces
+        checks = [("seen", np.int64, (max(1, len(spaces.own)),)), ("rounds", np.int64)]
         fields = [
             ("_islands_rng_state", np.uint64),
             ("agent", np.uint32),
             ("action", np.uint32),
             ("total", np.float64),
-            ("judgments", np.uint8, (len(senses.results) + len(senses.actions),)),
-            ("reward", np.float32, (senses.agents,)),
-            ("measurements", np.float64, (max(1, len(senses.measurements)),)),
-            *controller.memory(senses),
+            ("judgments", np.uint8, (len(spaces.results) + len(spaces.actions),)),
+            ("reward", np.float32, (spaces.agents,)),
+            ("measurements", np.float64, (max(1, len(spaces.measurements)),)),
+            *controller.memory(spaces),
             ("individual", np.int64),
             ("row", np.uint64),
             ("turns", np.int64),
@@ -141,11 +141,11 @@ def _even_share(total: int, most: int) -> int:
     return -(-total // blocks)
 
 
-def open_arena(environment: Environment, senses: Senses) -> Arena:
+def open_arena(environment: Environment, spaces: Spaces) -> Arena:
     """The arena for a built-in environment, or the one that a user's was found to need."""
     if environment._islands_execution is None:
-        return Arena(environment, senses)
-    from evaluators.guarded import GuardedArena, UncompiledArena
+        return Arena(environment, spaces)
+    from islands.evaluators.user.guarded import GuardedArena, UncompiledArena
 
     kind = UncompiledArena if environment._islands_execution.compiled == "nothing" else GuardedArena
-    return kind(environment, senses)
+    return kind(environment, spaces)

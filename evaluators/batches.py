@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from evaluators.controller import Controller
+from islands.evaluators.controller import Controller
 
 # About 0.1 s of compiled work: an island with a long generation takes turns with the others.
 BATCH_TURNS = 4_000_000
@@ -20,7 +20,7 @@ class Batch:
 
     controller: Controller
     worlds: NDArray[np.uint64]  # the episodes' keys: [episode], or [individual, episode]
-    luck: NDArray[np.uint64]  # the controller's keys: [individual, episode]
+    rng_keys: NDArray[np.uint64]  # the controller's keys: [individual, episode]
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,13 @@
 """The one controller protocol, and the controllers that serve as controls."""
 
+import pickle
+from collections.abc import Callable
+from functools import cache, cached_property
 from typing import Any, NamedTuple, Self
 
-from evaluators.primitives import lowest_bit, u64
-from evaluators.rng import below
-from evaluators.senses import Senses
+from islands.evaluators.intrinsics import lowest_bit, u64
+from islands.evaluators.rng import below
+from islands.evaluators.spaces import Spaces
 
 Fields = list[tuple[Any, ...]]
 MAX_LANES = 64
@@ -21,6 +24,36 @@ class Reward(NamedTuple):
     step: float = 1.0
     final: float = 0.0
     objective: int = 0
+
+
+class Helpers:
+    """Functions that are chosen at run time, and compiled into a controller as its static methods."""
+
+    def __init__(self, **functions: Callable[..., Any]) -> None:
+        self.functions, self._classes = functions, dict[type, type]()
+
+    def added_to(self, kind: type) -> type:
+        if kind not in self._classes:
+            methods = {name: staticmethod(function) for name, function in self.functions.items()}
+            self._classes[kind] = type(kind.__name__, (kind,), methods)
+        return self._classes[kind]
+
+    @cached_property
+    def _pickled(self) -> bytes:
+        from ray import cloudpickle
+
+        return cloudpickle.dumps(self.functions)
+
+    def __reduce__(self) -> Any:
+        """Every batch brings them, and they must arrive as the object that is already compiled."""
+        return _unpickled, (self._pickled,)
+
+
+@cache
+def _unpickled(content: bytes) -> Helpers:
+    helpers = Helpers(**pickle.loads(content))
+    helpers._pickled = content
+    return helpers
 
 
 class Controller:
@@ -47,18 +80,21 @@ class Controller:
     #: An individual that learns from one episode for the next needs 1 as the second.
     together: tuple[int, int] = (1, 1)
     #: Does an individual always take the same action on the same observation, and note nothing?
-    steady: bool = False
+    stateless: bool = False
     #: False spares the work of cutting measurements into judgments.
     reads_judgments: bool = True
     #: Numbers to compile in. Each new value compiles again.
     constants: tuple[str, ...] = ()
+    helpers: Helpers | None = None
+    #: Are indices checked? Only code that is known to be right can do without.
+    checked: bool = False
     payment: Reward = Reward()
 
     def paid(self, payment: Reward) -> Self:
         self.payment = payment
         return self
 
-    def memory(self, senses: Senses) -> Fields:
+    def memory(self, spaces: Spaces) -> Fields:
         """The numpy fields that this controller adds to a lane."""
         return []
 
@@ -86,8 +122,8 @@ class Controller:
 
 
 class RandomActions(Controller):
-    def __init__(self, senses: Senses) -> None:
-        self.actions = len(senses.actions)
+    def __init__(self, spaces: Spaces) -> None:
+        self.actions = len(spaces.actions)
 
     def pick(self, lane: Any) -> int:
         return below(lane, self.actions)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evaluators.rng import below, uniform
+from islands.evaluators.rng import below, uniform
 
 #: An episode that has no `steps`, and is still going after this many turns, is taken never to end.
 ENDLESS_TURNS = 1_000_000

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from evaluators.controller import MAX_LANES, next_lane
-from evaluators.primitives import member, restore, scratch, u64, wipe
+from islands.evaluators.controller import MAX_LANES, next_lane
+from islands.evaluators.intrinsics import member, restore, scratch, u64, wipe
 
 
 class OutOfRange(Exception):
@@ -59,7 +59,7 @@ def play_episodes(
                 episode, lane = episodes[top + number // width, left + number % width], lanes[number]
                 restore(environments, number, starts[episode["start"]])
                 wipe(lane)
-                lane.individual, lane._islands_rng_state = episode["individual"], episode["luck"]
+                lane.individual, lane._islands_rng_state = episode["individual"], episode["rng_key"]
                 if answers is not None:
                     lane.row = number // width
                 controller.begin(lane)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from evaluators.errors import InputError
+from islands.evaluators.errors import InputError
 
 
 def read_text(path: Path, limit: int) -> str:

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-from evaluators.batches import Batch, Scores
-from evaluators.environment import Environment
-from evaluators.senses import Senses
+from islands.evaluators.batches import Batch, Scores
+from islands.evaluators.environment import Environment
+from islands.evaluators.spaces import Spaces
 
 
 class LocalEvaluators:
@@ -13,16 +13,16 @@ class LocalEvaluators:
 
     count = 1
 
-    def __init__(self, environment: Environment, senses: Senses) -> None:
-        self.environment, self.senses = environment, senses
+    def __init__(self, environment: Environment, spaces: Spaces) -> None:
+        self.environment, self.spaces = environment, spaces
         self._arena: Any = None
 
     def play_all(self, batches: Iterable[Batch]) -> list[Scores]:
         if self._arena is None:
-            from evaluators.arena import open_arena
+            from islands.evaluators.arena import open_arena
 
-            self._arena = open_arena(self.environment, self.senses)
+            self._arena = open_arena(self.environment, self.spaces)
         return self._arena.play_all(batches)
 
     def __reduce__(self) -> Any:
-        return LocalEvaluators, (self.environment, self.senses)
+        return LocalEvaluators, (self.environment, self.spaces)

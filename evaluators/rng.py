@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from evaluators.primitives import u64
+from islands.evaluators.intrinsics import u64
 
 
 class Stream(IntEnum):
@@ -52,3 +52,9 @@ def below(holder: Any, count: Any) -> int:
 def uniform(holder: Any) -> float:
     """A random number from 0 up to, but not including, 1."""
     return np.int64(draw(holder)) / 4294967296.0  # type: ignore[return-value]
+
+
+def common_episodes(seed: int, stream: Stream, episodes: int, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The same worlds and the same luck for everybody, so that only the controllers differ."""
+    worlds = keys(seed, stream, np.arange(episodes))
+    return worlds, np.broadcast_to(keys(worlds, Stream.CONTROLLER), (count, episodes))

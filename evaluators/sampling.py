@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evaluators.batches import Batch, Scores
-from evaluators.controller import RandomActions
-from evaluators.environment import Environment, most_turns
-from evaluators.errors import InputError
-from evaluators.rng import Stream, below, keys
-from evaluators.senses import MAX_JUDGMENTS, Senses
+from islands.evaluators.batches import Batch, Scores
+from islands.evaluators.controller import RandomActions
+from islands.evaluators.environment import Environment, most_turns
+from islands.evaluators.errors import InputError
+from islands.evaluators.rng import Stream, below, keys
+from islands.evaluators.spaces import MAX_JUDGMENTS, Spaces
 
 MAX_VALUES = 1 << 20  # recorded of one episode
 SAMPLE_EPISODES, SAMPLE_TURNS = 200, 10_000
@@ -19,7 +19,7 @@ SAMPLE_EPISODES, SAMPLE_TURNS = 200, 10_000
 Play = Callable[[Batch], Scores]
 
 
-class Trace(NamedTuple):
+class Recording(NamedTuple):
     """One episode of random play."""
 
     turns: np.ndarray  # [turn]: agent, reward (of its action before), judgments, measurements
@@ -30,9 +30,9 @@ class Trace(NamedTuple):
 class Recorder(RandomActions):
     reads_judgments = False
 
-    def __init__(self, senses: Senses, turns: int) -> None:
-        super().__init__(senses)
-        self.judged, self.measured = len(senses.own), len(senses.measurements)
+    def __init__(self, spaces: Spaces, turns: int) -> None:
+        super().__init__(spaces)
+        self.judged, self.measured = len(spaces.own), len(spaces.measurements)
         width = 2 + self.judged + self.measured
         self.rows, self.filled = np.empty((min(turns, MAX_VALUES // width + 1), width)), np.zeros(1, np.int64)
 
@@ -67,16 +67,16 @@ def episode_key(number: int) -> np.ndarray:
     return keys(0, Stream.SAMPLING, number)
 
 
-def record(play: Play, environment: Environment, number: int) -> Trace:
+def record(play: Play, environment: Environment, number: int) -> Recording:
     recorder, key = (
-        Recorder(Senses.of(environment), most_turns(environment)),
+        Recorder(Spaces.of(environment), most_turns(environment)),
         episode_key(number),
     )
     scores = play(Batch(recorder, key, keys(key, Stream.CONTROLLER)[None]))
-    return Trace(scores.result, int(scores.turns[0, 0]), scores.objectives[0, 0])
+    return Recording(scores.result, int(scores.turns[0, 0]), scores.objectives[0, 0])
 
 
-def random_play(play: Play, environment: Environment, episodes: int, turns: int) -> Iterator[Trace]:
+def random_play(play: Play, environment: Environment, episodes: int, turns: int) -> Iterator[Recording]:
     """Episodes 0, 1, 2 and so on, until there are that many of them or of turns."""
     for number in range(episodes):
         yield (trace := record(play, environment, number))
@@ -86,12 +86,12 @@ def random_play(play: Play, environment: Environment, episodes: int, turns: int)
 
 def require_costs(environment: Environment) -> None:
     """Gymnasium's habit is to return minus the cost, and minimising that finds the dearest policy."""
-    from evaluators.arena import open_arena
+    from islands.evaluators.arena import open_arena
 
     lowest = {at: 0.0 for at, way in enumerate(environment.objectives.values()) if way == "min"}
     if environment.negative_costs or not lowest:
         return
-    play = open_arena(environment, Senses.of(environment)).play
+    play = open_arena(environment, Spaces.of(environment)).play
     for trace in random_play(play, environment, SAMPLE_EPISODES, SAMPLE_TURNS):
         costs = trace.objectives
         if not (lowest := {at: min(low, costs[at]) for at, low in lowest.items() if costs[at] <= 0}):
@@ -106,23 +106,23 @@ def require_costs(environment: Environment) -> None:
             )
 
 
-def sampled_senses(environment: Environment, count: int) -> Senses:
+def sampled_spaces(environment: Environment, count: int) -> Spaces:
     """The declared senses, with up to `count` cuts in each measurement that `cuts` does not name."""
-    senses = Senses.of(environment)
+    spaces = Spaces.of(environment)
     uncut = [at for at, name in enumerate(environment.measurements) if name not in environment.cuts]
-    cuts = list(senses.cuts)
-    if len(senses.results) + len(uncut) * count > MAX_JUDGMENTS:
+    cuts = list(spaces.cuts)
+    if len(spaces.results) + len(uncut) * count > MAX_JUDGMENTS:
         raise InputError(
             f"problem.cuts = {count}: with {len(uncut):,} measurements, that is past the limit of "
             f"{MAX_JUDGMENTS:,} judgments"
         )
     if uncut:
-        from evaluators.arena import open_arena
+        from islands.evaluators.arena import open_arena
 
-        traces = random_play(open_arena(environment, senses).play, environment, SAMPLE_EPISODES, SAMPLE_TURNS)
-        seen = np.concatenate([trace.turns[:, 2 + len(senses.own) :] for trace in traces])
+        traces = random_play(open_arena(environment, spaces).play, environment, SAMPLE_EPISODES, SAMPLE_TURNS)
+        seen = np.concatenate([trace.turns[:, 2 + len(spaces.own) :] for trace in traces])
         cuts += [(at, cut) for at in uncut for cut in quantile_cuts(seen[:, at], count)]
-    return replace(senses, cuts=sorted(cuts, key=lambda cut: cut[0]))
+    return replace(spaces, cuts=sorted(cuts, key=lambda cut: cut[0]))
 
 
 def quantile_cuts(values: np.ndarray, count: int) -> list[float]:

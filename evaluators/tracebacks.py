@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from evaluators.errors import InputError, RunError
+import islands
+from islands.evaluators.errors import InputError, RunError
 
-_HOME = Path(__file__).parents[1]
-_OTHERS = (*(_HOME / name for name in ("islands", "rules", "evaluators")), Path(sysconfig.get_path("stdlib")))
+_OTHERS = (*islands.__path__, str(Path(__file__).parent), sysconfig.get_path("stdlib"))
 
 
 def is_users(file: str) -> bool:

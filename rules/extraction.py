@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from evaluators.controller import Controller, Fields
-from evaluators.primitives import choose, u64
-from evaluators.senses import Senses
-from rules.keys import Codec
-from rules.table import RuleTable
+from islands.evaluators.controller import Controller, Fields
+from islands.evaluators.intrinsics import choose, u64
+from islands.evaluators.spaces import Spaces
+from islands.rules.keys import Codec
+from islands.rules.table import RuleTable
 
 
 class Traceable(Controller):
@@ -24,17 +24,17 @@ class Tracing(Traceable):
     Scoring does not trace: the few individuals that give rules play the same episodes again.
     """
 
-    def trace(self, senses: Senses, sources: np.ndarray) -> "Tracing":
+    def trace(self, spaces: Spaces, sources: np.ndarray) -> "Tracing":
         """`sources` has one `table.SOURCE` for each individual."""
-        codec = Codec(senses)
-        self.sources, self.words, self.first_action = sources, codec.words, len(senses.results)
+        codec = Codec(spaces)
+        self.sources, self.words, self.first_action = sources, codec.words, len(spaces.results)
         self.places = codec.places[
-            np.minimum(np.arange(self.first_action + len(senses.actions)), self.first_action)
+            np.minimum(np.arange(self.first_action + len(spaces.actions)), self.first_action)
         ]
         return self
 
-    def memory(self, senses: Senses) -> Fields:
-        return [*super().memory(senses), ("pending", np.uint64, (senses.agents, self.words))]
+    def memory(self, spaces: Spaces) -> Fields:
+        return [*super().memory(spaces), ("pending", np.uint64, (spaces.agents, self.words))]
 
     def prepare(self) -> None:
         super().prepare()

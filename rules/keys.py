@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evaluators.senses import Senses
+from islands.evaluators.spaces import Spaces
 
 ABSENT = -1  # the rule does not ask this judgment
 _PLACE = np.dtype([("word", np.uint64), ("shift", np.uint64), ("mask", np.uint64)])
@@ -11,9 +11,9 @@ _PLACE = np.dtype([("word", np.uint64), ("shift", np.uint64), ("mask", np.uint64
 class Codec:
     """A field holds its value plus one, and 0 for absent. The last field is the action's."""
 
-    def __init__(self, senses: Senses) -> None:
+    def __init__(self, spaces: Spaces) -> None:
         places, word, shift = [], 0, 0
-        for values in (*senses.results, len(senses.actions)):
+        for values in (*spaces.results, len(spaces.actions)):
             bits = values.bit_length()
             if shift + bits > 64:
                 word, shift = word + 1, 0

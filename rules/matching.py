@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from evaluators.controller import Controller
-from evaluators.primitives import choose, u64
-from evaluators.senses import Senses
-from rules.keys import ABSENT, Codec
-from rules.table import hash_key, same_key
+from islands.evaluators.controller import Controller
+from islands.evaluators.intrinsics import choose, u64
+from islands.evaluators.spaces import Spaces
+from islands.rules.keys import ABSENT, Codec
+from islands.rules.table import hash_key, same_key
 
 REMEMBERED = 1 << 16
 _GROUP = np.dtype([("start", np.int64), ("end", np.int64), ("length", np.int64)])
@@ -20,8 +20,8 @@ class Matcher(Controller):
     Strengths are held to 31 bits of the largest: integer sums are fast, and the same on every machine.
     """
 
-    def __init__(self, senses: Senses, keys: np.ndarray, strengths: np.ndarray) -> None:
-        codec = Codec(senses)
+    def __init__(self, spaces: Spaces, keys: np.ndarray, strengths: np.ndarray) -> None:
+        codec = Codec(spaces)
         conditions, actions = codec.decode(keys)
         lengths = (conditions != ABSENT).sum(axis=1)
         order = np.lexsort((lengths, actions))
@@ -33,8 +33,8 @@ class Matcher(Controller):
         self.groups = np.zeros(len(starts), _GROUP)
         self.groups["start"], self.groups["length"] = starts, lengths[starts]
         self.groups["end"][:-1], self.groups["end"][-1:] = starts[1:], len(keys)
-        self.classes = np.searchsorted(actions[starts], np.arange(len(senses.actions) + 1))  # first groups
-        self.places, self.words, self.default_action = codec.places, codec.words, senses.default_action
+        self.classes = np.searchsorted(actions[starts], np.arange(len(spaces.actions) + 1))  # first groups
+        self.places, self.words, self.default_action = codec.places, codec.words, spaces.default_action
 
     def prepare(self) -> None:
         self.matched = np.zeros(len(self.strengths), np.min_scalar_type(len(self.columns)))

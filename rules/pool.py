@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evaluators.batches import Evaluators
-from evaluators.errors import LostError
-from rules.table import RuleTable
-from rules.tuning.tuner import Tuner
+from islands.evaluators.batches import Evaluators
+from islands.evaluators.errors import LostError
+from islands.rules.table import RuleTable
+from islands.rules.tuning.tuner import Tuner
 
 
 class Pool:

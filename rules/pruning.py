@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rules.table import BAD, GOOD
+from islands.rules.table import BAD, GOOD
 
 View = tuple[np.ndarray, np.ndarray]  # the rules that remain, and their strengths
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from evaluators.primitives import u64
+from islands.evaluators.intrinsics import u64
 
 GOOD, BAD = 0, 1
 NEVER = np.iinfo(np.int64).max
@@ -63,7 +63,9 @@ class RuleTable:
 
 
 def _run(*args: Any) -> int:
-    from evaluators.jit.kernels import run  # islands and settings import this module, and need no numba
+    from islands.evaluators.jit.kernels import (
+        run,  # islands and settings import this module, and need no numba
+    )
 
     return run(*args)
 

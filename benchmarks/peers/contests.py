@@ -13,10 +13,10 @@ from benchmarks.bench import BRIEF, CORES, Bench, apart, table
 from benchmarks.peers.endless_cartpole import NAME as ENDLESS
 from benchmarks.peers.plain_allocation import Table
 from benchmarks.peers.work import Pace, Work
-from evaluators.allocation.cases import ERROR_GAP, TIME_GAP
-from evaluators.tileworld.maps import DEFAULT_LAYOUT
 from examples.ant import Ant, read_trail
-from islands.runs.plan import make_plan
+from islands.evolution.plan import make_plan
+from islands.problems.allocation.cases import ERROR_GAP, TIME_GAP
+from islands.problems.tileworld.maps import DEFAULT_LAYOUT
 from islands.settings.load import load_settings
 
 #: fracnetics walks one agent's graph, and has no sub-nodes.

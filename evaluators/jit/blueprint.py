@@ -20,10 +20,10 @@ from typing import Any
 import numpy as np
 from numba import njit, types
 
-from evaluators import primitives
-from evaluators.jit.explain import NotCompilable
-from evaluators.jit.inheritance import Parents
-from evaluators.tracebacks import at_line
+from islands.evaluators import intrinsics as primitives
+from islands.evaluators.jit.explain import NotCompilable
+from islands.evaluators.jit.inheritance import Parents
+from islands.evaluators.tracebacks import at_line
 
 # numba knows these functions by identity, so they are never copied.
 _KNOWN = {"numpy", "numba", "scipy", *sys.stdlib_module_names}
@@ -80,7 +80,9 @@ class Blueprint:
         if function not in self._compiled:
             copy = _blank(function)
             inlined = {"forceinline": True, "no_cpython_wrapper": True, "boundscheck": self.checked or None}
-            self._compiled[function] = njit(**OPTIONS | {"_nrt": self.foreign}, **inlined)(copy)
+            # In a controller, dividing by 0 gives infinity, and the program ranks last.
+            own = {"_nrt": self.foreign, "error_model": "python" if self.foreign else "numpy"}
+            self._compiled[function] = njit(**OPTIONS | own, **inlined)(copy)
             self._fill(copy, function)
         self._hash.update(b"%d" % list(self._compiled).index(function))
         return self._compiled[function]

@@ -2,7 +2,7 @@
 
 import re
 
-from evaluators.tracebacks import at_line, is_users
+from islands.evaluators.tracebacks import at_line, is_users
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _PLACE = re.compile(r'(?:File "|\bat )([^"\n]+?)(?:", line | \()(\d+)')

@@ -11,9 +11,11 @@ import numpy as np
 from numba import config, typeof, types
 from numba.core.errors import NumbaError
 
-from evaluators.jit import lowering
-from evaluators.jit.blueprint import OPTIONS, Blueprint
-from evaluators.jit.cache import compile_cached
+from islands.evaluators.errors import InputError
+from islands.evaluators.jit import lowering
+from islands.evaluators.jit.blueprint import OPTIONS, Blueprint
+from islands.evaluators.jit.cache import compile_cached
+from islands.evaluators.jit.explain import explain
 
 __all__ = ["Blueprint", "NumbaError", "Packed", "applied", "bind", "kind_of", "pack", "run", "wider"]
 
@@ -165,3 +167,12 @@ def _compile(kernel: Callable[..., Any], args: tuple[Any, ...]) -> Callable[...,
 @cache
 def _blueprint(kernel: Callable[..., Any]) -> Blueprint:
     return Blueprint(kernel)
+
+
+def require_compilable(what: str, function: Callable[..., Any], *args: Any) -> None:
+    """Refuse a user's function, with its line, unless a controller could call it on such arguments."""
+    try:
+        compiled = Blueprint(type("Holder", (), {"call": staticmethod(function)}), ["call"]).functions["call"]
+        compiled.compile(tuple(map(typeof, args)))
+    except Exception as error:  # numba has many ways to refuse
+        raise InputError(f"{what} cannot be compiled: {explain(error)}") from None

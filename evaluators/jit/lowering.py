@@ -27,9 +27,9 @@ from numba.extending import (
 )
 from numba.np.arrayobj import populate_array
 
-from evaluators import primitives
-from evaluators.jit.blueprint import OPTIONS, Blueprint
-from evaluators.jit.explain import NotCompilable
+from islands.evaluators import intrinsics as primitives
+from islands.evaluators.jit.blueprint import OPTIONS, Blueprint
+from islands.evaluators.jit.explain import NotCompilable
 
 # Types name their class by digest only, so no user's class is ever stored in numba's cache.
 _BLUEPRINTS: WeakValueDictionary[str, Blueprint] = WeakValueDictionary()

@@ -19,7 +19,7 @@ def check(
     from dataclasses import asdict
     from json import dumps
 
-    from islands.problems import checker
+    from islands.problems.own import checker
     from islands.settings.load import parse_changes
 
     given = parse_changes(arguments or ())

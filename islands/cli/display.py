@@ -9,12 +9,12 @@ from rich.progress import BarColumn, TextColumn, TimeElapsedColumn, TimeRemainin
 from rich.table import Table
 from rich.text import Text
 
+from islands.cli.terminal import Terminal
 from islands.cluster.state import State
-from islands.runs.folder import resume_command
-from islands.runs.places import named
-from islands.runs.stored import Run
-from islands.runs.watcher import Watcher
-from islands.terminal import Terminal
+from islands.cluster.watcher import Watcher
+from islands.results.folder import resume_command
+from islands.results.run import Run
+from islands.storage.places import named
 
 BARS = 12  # islands past these share the total's bar only
 LINE_SECONDS = 5

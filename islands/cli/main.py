@@ -4,9 +4,9 @@ import sys
 
 import typer
 
-from evaluators.errors import InputError, RunError
 from islands.cli import check, runs, sweep, table, views
-from islands.runs.watcher import interruptible
+from islands.cluster.watcher import interruptible
+from islands.evaluators.errors import InputError, RunError
 
 app = typer.Typer(
     help="Island-model evolution of graph and tree programs, on Ray.",

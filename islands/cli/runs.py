@@ -8,8 +8,8 @@ import typer
 from islands.cli.options import Address, Changes, Folder, Inline, Json, Source
 
 if TYPE_CHECKING:
-    from islands.runs.stored import Run
-    from islands.runs.watcher import Watcher
+    from islands.cluster.watcher import Watcher
+    from islands.results.run import Run
 
 INTERRUPTED = 130
 
@@ -63,8 +63,8 @@ def evaluate(
     """Test a run's controllers again, perhaps on other worlds."""
     from islands.cli.display import print_scores
     from islands.runs import commands
-    from islands.runs.folder import to_json
     from islands.settings.load import parse_changes
+    from islands.storage.files import to_json
 
     result = commands.evaluate(folder, controller or (), parse_changes(changes or ()), {})
     if json:

@@ -22,9 +22,9 @@ def sweep(
     from islands.sweeps.design import load_design
 
     design = load_design(source, parse_changes(changes or ()) | ({} if nodes is None else {"nodes": nodes}))
+    from islands.cli.sweep_display import SweepDisplay, print_sweep
     from islands.runs.commands import Venue
     from islands.sweeps import commands
-    from islands.sweeps.display import SweepDisplay, print_sweep
 
     with SweepDisplay() as display:
         result = commands.sweep(design, {}, out, Venue(inline, address), display)

@@ -22,8 +22,8 @@ def check(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Show what was understood of a table: columns, units, coverage and rows left out."""
-    from islands.tables.describe import describe
-    from islands.tables.read import read_table
+    from islands.problems.allocation.tables.describe import describe
+    from islands.problems.allocation.tables.read import read_table
 
     table = read_table(file, columns)
     typer.echo(json.dumps(table.summary()) if as_json else describe(table))
@@ -52,9 +52,11 @@ def build(
     """Train a perceptron, naive Bayes and an RBF network on each data set. Run it again to go on."""
     from rich.progress import MofNCompleteColumn, Progress
 
-    from islands.runs.watcher import interruptible
-    from islands.tables.build import build_table
-    from islands.terminal import Terminal
+    from islands.cli.terminal import Terminal
+    from islands.cluster.session import ray_session
+    from islands.cluster.watcher import interruptible
+    from islands.problems.allocation.tables.build import build_table
+    from islands.runs.venue import Venue
 
     terminal = Terminal(*Progress.get_default_columns(), MofNCompleteColumn())
     task = terminal.bars.add_task("Training", total=None)
@@ -68,8 +70,7 @@ def build(
                 seed=seed,
                 targets=target or (),
                 credits=credits,
-                inline=inline,
-                address=address,
+                session=None if Venue(inline, address).inline else ray_session(address),
                 say=terminal.say,
                 progress=lambda done, total: terminal.bars.update(task, completed=done, total=total),
             )

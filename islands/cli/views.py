@@ -35,7 +35,7 @@ def show(
     ] = False,
 ) -> None:
     """Print a controller's graph, formula or rules."""
-    from islands.views import commands
+    from islands.results import viewing as commands
 
     print(
         commands.show(
@@ -60,8 +60,8 @@ def export(
     limit: Limit = None,
 ) -> None:
     """Write a controller as a Python policy, DOT, CSV or LaTeX. A GNP graph's learning is frozen."""
-    from islands.runs.places import locate, without_secrets
-    from islands.views import commands
+    from islands.results import viewing as commands
+    from islands.storage.places import locate, without_secrets
 
     text = commands.export(folder, controller, format, out, limit=limit)
     sys.stdout.write(f"{without_secrets(str(locate(out, writing=True)))}\n" if out else text)
@@ -74,9 +74,9 @@ def report(
     ] = None,
 ) -> None:
     """Write DIR/report.html: one page that works offline."""
-    from islands.reports import write_report
+    from islands import api
 
-    print(write_report(folder, figures or ()))
+    print(api.report(folder, figures or ()))
 
 
 COMMANDS: list[Callable[..., None]] = [report, show, export]

@@ -9,18 +9,18 @@ from typing import Any
 
 import ray
 
-from evaluators.actor import GONE, EvaluatorActor, RemoteEvaluators, Shell, revive
-from evaluators.batches import BATCH_TURNS, Evaluators
-from evaluators.environment import Environment
-from evaluators.errors import LostError, RunError
-from evaluators.local import LocalEvaluators
-from evaluators.senses import Senses
 from islands.cluster.capacity import evaluator_count, memory_limit, require_memory
-from islands.cluster.crew import POOL
-from islands.runs.plan import Plan
-from islands.runs.watcher import Watcher
+from islands.cluster.executor import POOL
+from islands.cluster.watcher import Watcher
+from islands.evaluators.actor import GONE, EvaluatorActor, RemoteEvaluators, Shell, revive
+from islands.evaluators.batches import BATCH_TURNS, Evaluators
+from islands.evaluators.environment import Environment
+from islands.evaluators.errors import LostError, RunError
+from islands.evaluators.local import LocalEvaluators
+from islands.evaluators.spaces import Spaces
+from islands.evolution.plan import Plan
+from islands.plugins.resolver import send_by_value
 from islands.settings.model import Settings
-from islands.settings.objects import send_by_value
 
 START_SECONDS = 600
 CLOSE_SECONDS = 10
@@ -55,7 +55,7 @@ def require_cluster_memory(plan: Plan, spread_from: float = 0) -> None:
     require_memory(plan, evaluators, room, "the cluster")
 
 
-class ActorCrew:
+class ActorExecutor:
     """A `lasting` one serves one run after another: `hire` starts only the actors that it lacks."""
 
     one_process = False
@@ -67,7 +67,9 @@ class ActorCrew:
         self._stages: dict[int, tuple[Environment, Any]] = {}
         self._hosts: set[str] = set()
 
-    def hire(self, settings: Settings, evaluators: int | None = None, watcher: Watcher | None = None) -> None:
+    def start(
+        self, settings: Settings, evaluators: int | None = None, watcher: Watcher | None = None
+    ) -> None:
         send_by_value()
         wanted = evaluator_count(settings, cluster_cpus()) if evaluators is None else evaluators
         self._islands, self._evaluators, self._timeout = settings.islands.count, wanted, settings.timeout
@@ -79,9 +81,9 @@ class ActorCrew:
         }
         for kind, count in counts.items():
             self._actors[kind] += [_remote(kind).remote() for _ in range(count - len(self._actors[kind]))]
-        hired = [actor for kind, count in counts.items() for actor in self._actors[kind][:count]]
+        started_on = [actor for kind, count in counts.items() for actor in self._actors[kind][:count]]
         try:
-            calls = [actor.ready.options(max_task_retries=-1).remote() for actor in hired]
+            calls = [actor.ready.options(max_task_retries=-1).remote() for actor in started_on]
             deadline = time.monotonic() + START_SECONDS
             while time.monotonic() < deadline:
                 ready, waiting = ray.wait(calls, num_returns=len(calls), timeout=0.5)
@@ -109,18 +111,18 @@ class ActorCrew:
             self.dismiss(IslandActor, RulePoolActor)
 
     def evaluators(
-        self, environment: Environment, senses: Senses, post: int = POOL, turns: float = math.inf
+        self, environment: Environment, spaces: Spaces, post: int = POOL, turns: float = math.inf
     ) -> Evaluators:
-        self._opens |= senses.spaces is not None
+        self._opens |= spaces.spaces is not None
         if not self._evaluators:
-            return LocalEvaluators(environment, senses)
+            return LocalEvaluators(environment, spaces)
         share = self._evaluators if post == POOL else _share(self._islands, self._evaluators)
         short = turns < share * BATCH_TURNS and self._lends_a_hand(environment)
-        home = LocalEvaluators(environment, senses) if short else None
+        home = LocalEvaluators(environment, spaces) if short else None
         if home and share == 1:
             return home
         if id(environment) not in self._stages:
-            self._stages[id(environment)] = environment, ray.put((environment, senses))
+            self._stages[id(environment)] = environment, ray.put((environment, spaces))
         actors, stage = self._actors[EvaluatorActor][: self._evaluators], [self._stages[id(environment)][1]]
         seats = [actors[(max(post, 0) * share + seat) % len(actors)] for seat in range(share)]
         return RemoteEvaluators(seats, stage, self._timeout, home)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import psutil
 
-from evaluators.errors import InputError
-from islands.runs.plan import Plan
+from islands.evaluators.errors import InputError
+from islands.evolution.plan import Plan
 from islands.settings.model import Settings
 
 CGROUPS, MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
@@ -41,8 +41,8 @@ def evaluator_count(settings: Settings, cpus: int) -> int:
 
 def require_memory(plan: Plan, evaluators: int | None, room: float, place: str = "this machine") -> None:
     """Refuse a run that cannot fit in `room` bytes. With `evaluators` None, it has no actors at all."""
-    islands = len(plan.recipes)
-    genomes = sum(r.settings.islands.population * r.representation.dtype.itemsize for r in plan.recipes)
+    islands = len(plan.configs)
+    genomes = sum(r.settings.islands.population * r.representation.dtype.itemsize for r in plan.configs)
     needed = alone = PLAYER_BYTES + POPULATION_COPIES * genomes
     if evaluators is not None:
         needed += (

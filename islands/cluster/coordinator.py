@@ -14,18 +14,18 @@ from itertools import islice
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from evaluators.errors import LostError, RunError
-from evaluators.patience import Patience
-from islands.cluster.crew import Crew
+from islands.cluster.executor import Executor
 from islands.cluster.mail import mail_for
 from islands.cluster.pool_link import PoolLink
 from islands.cluster.state import State
 from islands.cluster.stopping import StopRule
+from islands.cluster.watcher import Watcher
+from islands.evaluators.errors import LostError, RunError
+from islands.evaluators.retry import RetryPolicy
 from islands.evolution.island import restore
-from islands.evolution.members import join
+from islands.evolution.plan import Plan
 from islands.evolution.records import Report
-from islands.runs.plan import Plan
-from islands.runs.watcher import Watcher
+from islands.programs.genomes import join
 from islands.settings.model import Settings
 
 STRETCH_SECONDS = 1.0  # long enough to hide a call's cost, short enough to stop promptly
@@ -47,7 +47,7 @@ def sends_per_call(islands: int) -> int:
 class Post:
     """What the driver knows of one island's actor."""
 
-    patience: Patience
+    retry: RetryPolicy
     loaded: bool = False
     call: Future[Any] | None = None
     called_at: float = 0.0
@@ -57,19 +57,21 @@ class Post:
 
 class Coordinator:
     def __init__(
-        self, plan: Plan, state: State, crew: Crew, watcher: Watcher, save: Callable[[State], None]
+        self, plan: Plan, state: State, executor: Executor, watcher: Watcher, save: Callable[[State], None]
     ) -> None:
-        self.plan, self.state, self.crew, self.watcher, self._save = plan, state, crew, watcher, save
-        self.pool = PoolLink(plan, state, crew, watcher)
+        self.plan, self.state, self.executor, self.watcher, self._save = plan, state, executor, watcher, save
+        self.pool = PoolLink(plan, state, executor, watcher)
         self.mail, self.stop = (
-            mail_for(plan, state, crew.one_process),
-            StopRule(plan, state, crew.one_process),
+            mail_for(plan, state, executor.one_process),
+            StopRule(plan, state, executor.one_process),
         )
         # An island may itself be waiting for a hung evaluator, so it gets longer than they do.
         self.posts = [
-            Post(Patience(f"island {n}", 3 * plan.settings.timeout)) for n in range(len(state.reached))
+            Post(RetryPolicy(f"island {n}", 3 * plan.settings.timeout)) for n in range(len(state.reached))
         ]
-        self._snapshot_seconds = snapshot_seconds(plan.settings, 1 if crew.one_process else len(self.posts))
+        self._snapshot_seconds = snapshot_seconds(
+            plan.settings, 1 if executor.one_process else len(self.posts)
+        )
         self.began: float | None = None  # on the clock of `state.seconds`
         self.checkpoint_seconds = self.scoring_seconds = 0.0
         self._idle = set(range(len(self.posts)))
@@ -117,7 +119,7 @@ class Coordinator:
             for island in sorted(self._idle, key=lambda island: (self.state.reached[island], island)):
                 if dispatch(island):
                     self._idle.remove(island)
-                if self.crew.one_process and len(self._idle) < len(self.posts):
+                if self.executor.one_process and len(self._idle) < len(self.posts):
                     break  # the call has already run: file it before the next one
             if len(self._idle) == len(self.posts):
                 return
@@ -130,7 +132,7 @@ class Coordinator:
                 self.checkpoint(when_due=True)
 
     def _dispatch(self, island: int) -> bool:
-        state, post, recipe = self.state, self.posts[island], self.plan.recipes[island]
+        state, post, config = self.state, self.posts[island], self.plan.configs[island]
         start, halted = state.reached[island], self._halted
         until = start
         if not halted:
@@ -138,7 +140,7 @@ class Coordinator:
             sends = (
                 at + 1
                 for at in range(start, limit)
-                if self.plan.destinations[island] and recipe.sends_after(at)
+                if self.plan.destinations[island] and config.sends_after(at)
             )
             until = self.mail.deliver(
                 island, next(islice(sends, sends_per_call(len(self.posts)) - 1, None), limit)
@@ -150,15 +152,16 @@ class Coordinator:
             return self._load(island)
         save = stopping or time.monotonic() - post.saved_at > self._snapshot_seconds
         intakes = {at: parcels for at, parcels in state.intakes[island].items() if at >= start}
-        return self._send(island, lambda: self.crew.call(island, "advance", until, intakes, save))
+        return self._send(island, lambda: self.executor.call(island, "advance", until, intakes, save))
 
     def _load(self, island: int) -> bool:
         state, plan = self.state, self.plan
-        turns = plan.recipes[island].turns_in_a_generation
-        evaluators = self.crew.evaluators(plan.problem.environment, plan.senses, island, turns)
+        turns = plan.configs[island].turns_in_a_generation
+        evaluators = self.executor.evaluators(plan.problem.environment, plan.spaces, island, turns)
         past = state.snapshots[island], state.reached[island], state.intakes[island]
         return self._send(
-            island, lambda: self.crew.open(island, restore, plan.recipes[island], island, evaluators, *past)
+            island,
+            lambda: self.executor.open(island, restore, plan.configs[island], island, evaluators, *past),
         )
 
     def _send(self, island: int, call: Callable[[], Future[Any]]) -> bool:
@@ -175,12 +178,12 @@ class Coordinator:
         post.call = None
         self._idle.add(island)
         try:
-            report = self.crew.answer(call)
+            report = self.executor.answer(call)
         except LostError:
             return self._lose(island, hung=False)
         post.loaded = True
         if report is not None:
-            post.patience.succeeded()
+            post.retry.succeeded()
             self._file(island, report)
 
     def _file(self, island: int, report: Report) -> None:
@@ -217,7 +220,7 @@ class Coordinator:
         if now - self._checked_at > 0.2:
             self._checked_at = now
             for island, post in enumerate(self.posts):
-                if post.call and not post.call.done() and now - post.called_at > post.patience.timeout:
+                if post.call and not post.call.done() and now - post.called_at > post.retry.timeout:
                     post.call = None
                     self._idle.add(island)
                     self._lose(island, hung=True)
@@ -225,6 +228,6 @@ class Coordinator:
     def _lose(self, island: int, hung: bool) -> None:
         post = self.posts[island]
         post.loaded, post.stretch = False, 1
-        post.patience.failed(hung)
+        post.retry.failed(hung)
         self.watcher.say(f"Island {island} {'hung' if hung else 'was lost'}; restoring it.")
-        self.crew.revive(island, hung)
+        self.executor.revive(island, hung)

@@ -6,14 +6,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from islands.runs.watcher import Watcher
+from islands.cluster.watcher import Watcher
+from islands.storage.places import in_job
 
 WAIT_SECONDS = 600
-
-
-def in_job() -> bool:
-    """Whether `ray job submit` started this process."""
-    return "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
 
 
 def on_cluster() -> bool:

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from islands.runs.quitting import Quitter
+from islands.cluster.quitting import Quitter
 
 
 @contextmanager

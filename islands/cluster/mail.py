@@ -8,8 +8,8 @@ from collections import defaultdict
 
 from islands.cluster.state import State
 from islands.evolution import records
+from islands.evolution.plan import Plan
 from islands.evolution.records import Parcel
-from islands.runs.plan import Plan
 
 
 class Mail:
@@ -73,7 +73,7 @@ class LaggedMail(Mail):
     def due(self, island: int, generation: int) -> list[Parcel] | None:
         sent = generation - self.lag
         for source in self.sources[island]:
-            if self.state.reached[source] <= sent and self.plan.recipes[source].sends_after(sent):
+            if self.state.reached[source] <= sent and self.plan.configs[source].sends_after(sent):
                 return None
         return [parcel for parcel in self.state.mailboxes[island] if parcel.sent <= sent]
 
@@ -81,7 +81,7 @@ class LaggedMail(Mail):
         return None
 
     def is_held_back(self, island: int) -> bool:
-        on_their_way = math.ceil(self.lag / self.plan.recipes[island].settings.migration.interval)
+        on_their_way = math.ceil(self.lag / self.plan.configs[island].settings.migration.interval)
         reached = self.state.reached
         return any(
             reached[target] < reached[island]  # so the slowest island always moves

@@ -10,9 +10,9 @@ from typing import Any
 
 import psutil
 
-from evaluators.errors import InputError
 from islands.cluster.capacity import cores
 from islands.cluster.lifeline import watched
+from islands.evaluators.errors import InputError
 
 
 def ray_is_running() -> bool:

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from islands.evolution import records
-from islands.evolution.members import Members, join
 from islands.evolution.records import Intakes, Parcel, Snapshot
+from islands.programs.genomes import join
+from islands.search.population import Population
 
 
 @dataclass
@@ -62,8 +63,10 @@ class State:
     def from_data(cls, data: dict[str, Any]) -> "State":
         state = cls(**data)
         state.snapshots = [
-            Snapshot(generation, *(group and Members(*group) for group in groups))
-            for generation, *groups in data["snapshots"]
+            Snapshot(
+                generation, population and Population(*population), archive and Population(*archive), *search
+            )
+            for generation, population, archive, *search in data["snapshots"]
         ]
         state.intakes = [
             {at: [Parcel(*p) for p in parcels] for at, parcels in own} for own in data["intakes"]

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 
 from islands.cluster.state import State
-from islands.runs.plan import Plan
+from islands.evolution.plan import Plan
 
 
 class StopRule:
@@ -33,7 +33,7 @@ class StopRule:
         self._steps += int(history["agent_steps"].sum())
         if stop.target is not None:
             # An island that pursues another objective cannot reach this one's target.
-            same = [self._plan.recipes[island].goal.names[0] == goal.names[0] for island in history["island"]]
+            same = [self._plan.configs[island].goal.names[0] == goal.names[0] for island in history["island"]]
             sign = goal.sign(goal.names[0])
             reaches = (sign * history["best"] <= sign * stop.target) & ~(history["violation"] > 0)
             self._on_target |= bool(reaches[same].any())

@@ -1,10 +1,11 @@
 """The plain data that leaves an island. A checkpoint is made of the same."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from islands.evolution.members import Members
+from islands.search.population import Population
 
 #: One row for each island and generation. Scores are the island's first objective, in training.
 HISTORY = np.dtype(
@@ -64,11 +65,12 @@ Intakes = dict[int, list[Parcel]]
 
 
 class Snapshot(NamedTuple):
-    """An island between two generations. Before the first, `members` are unscored founders, or None."""
+    """An island between two generations. Before the first, `population` is unscored founders, or None."""
 
     generation: int = 0
-    members: Members | None = None
-    archive: Members | None = None
+    population: Population | None = None
+    archive: Population | None = None
+    search: Sequence[tuple[str, Any]] = ()  # the items of the search's state
 
 
 class Report(NamedTuple):

@@ -1,4 +1,4 @@
-"""The problems that `problem.name` can name. Each has its keys, and builds a `Problem` from them."""
+"""The problems. Each is one folder, with its keys, environment, baselines and part of the report."""
 
 import operator
 from functools import reduce
@@ -6,18 +6,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Discriminator, Tag
 
-from islands.problems.allocation import AllocationSettings
-from islands.problems.custom import CustomSettings
-from islands.problems.gym import GymSettings
+from islands.plugins.resolver import Registry
 from islands.problems.problem import ProblemSection
-from islands.problems.tileworld import TileWorldSettings
 
-PROBLEMS: dict[str, type[ProblemSection]] = {
-    "tileworld": TileWorldSettings,
-    "allocation": AllocationSettings,
-    "gymnasium": GymSettings,
-    "module:name": CustomSettings,
-}
+PROBLEMS = Registry(
+    "problem.name",
+    ProblemSection,
+    {
+        "tileworld": "islands.problems.tileworld.settings:TileWorldSettings",
+        "allocation": "islands.problems.allocation.settings:AllocationSettings",
+        "gymnasium": "islands.problems.gymnasium.settings:GymSettings",
+        "module:name": "islands.problems.own.settings:CustomSettings",
+    },
+)
 
 
 def kind_of(section: Any) -> str:
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
     ProblemSettings = ProblemSection
 else:
     ProblemSettings = Annotated[
-        reduce(operator.or_, (Annotated[section, Tag(name)] for name, section in PROBLEMS.items())),
+        reduce(operator.or_, (Annotated[PROBLEMS.find(name), Tag(name)] for name in PROBLEMS)),
         Discriminator(
             kind_of,
             custom_error_type="unknown_problem",

@@ -1,19 +1,19 @@
 """What a run needs to know of a problem, beyond its environment."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from evaluators.controller import Controller, RandomActions
-from evaluators.environment import Environment
-from evaluators.senses import Senses
-from islands.settings.objects import Objects
-from islands.settings.section import Section
+from islands.evaluators.controller import Controller, RandomActions
+from islands.evaluators.environment import Environment
+from islands.evaluators.spaces import Spaces
+from islands.plugins.resolver import Objects
+from islands.plugins.section import Section
 
 
-class Input(NamedTuple):
+class InputFile(NamedTuple):
     """A user's file. The run folder keeps a copy, for when the original is on another machine."""
 
     digest: str  # of what was understood, so that saving it another way is no change
@@ -36,7 +36,7 @@ Validate = Callable[[Controller, int], np.ndarray]
 class Problem:
     environment: Environment
     #: By the key under `problem` that names each.
-    inputs: dict[str, Input] = field(default_factory=dict)
+    inputs: dict[str, InputFile] = field(default_factory=dict)
     #: Shaped objectives, and the plain one that is reported for each.
     unshaped: dict[str, str] = field(default_factory=dict)
     #: Where test episodes are played, if not in `environment`.
@@ -46,15 +46,15 @@ class Problem:
     #: What the user should be told when the run starts. The summary keeps it.
     notes: list[str] = field(default_factory=list)
 
-    def senses(self) -> Senses:
-        return Senses.of(self.environment)
+    def spaces(self) -> Spaces:
+        return Spaces.of(self.environment)
 
-    def controls(self, senses: Senses, validate: Validate, score: str) -> dict[str, Player]:
+    def baselines(self, spaces: Spaces, validate: Validate, score: str) -> dict[str, Player]:
         """The controllers that evolved ones are compared with, on the objective `score`."""
-        return {"random": Player(RandomActions(senses))}
+        return {"random": Player(RandomActions(spaces))}
 
-    def appraise(self, front: Any, trials: Any) -> dict[str, Any]:
-        """More fields for the summary, from the front (a list of `Champion`) and the run's `Trials`."""
+    def appraise(self, front: Any, held_out: Any) -> dict[str, Any]:
+        """More fields for the summary, from the front (a list of `Champion`) and the run's `HeldOut`."""
         return {}
 
 
@@ -66,6 +66,10 @@ class ProblemSection(Section):
     def build(self, objects: Objects) -> Problem:
         """Read and check the user's files. Only a user's own code may make it import numba."""
         raise NotImplementedError
+
+    def report(self, run: Any, evolved: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+        """Blocks for the page of a stored `Run`, each with its section's title. `evolved` has the views."""
+        return iter(())
 
     def from_copy(self, key: str, path: str) -> Self:
         """These settings, reading the input `key` from the run folder's copy of it."""

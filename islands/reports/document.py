@@ -1,63 +1,20 @@
-"""What a page is made of, and how it is written."""
+"""Writes a page as HTML, and its figures as files."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import jinja2
 
-from islands.reports.drawing import Drawing
-from islands.runs.folder import write_atomically
-from islands.sweeps.typeset import Sheet
+import islands
+from islands.storage.files import write_atomically
+from islands.views.page import Figure, Page
 
 MAX_ROWS = 2000
 
 
-class Figure(NamedTuple):
-    name: str  # of its file: never a user's text
-    title: str
-    drawing: Drawing
-    caption: str = ""
-    wide: bool = False
-
-
-class Table(NamedTuple):
-    title: str
-    sheet: Sheet
-    caption: str = ""
-    folded: bool = False
-    wide: bool = True
-
-
-class Listing(NamedTuple):
-    title: str
-    text: str
-    folded: bool = False
-
-
-class Widget(NamedTuple):
-    """A part that the page's script runs: `rules` or `episode`."""
-
-    name: str
-    data: Any
-
-
-Block = Figure | Table | Listing | Widget | str
-
-
-@dataclass
-class Page:
-    title: str
-    kind: str
-    status: str
-    facts: list[tuple[str, str]]
-    notes: list[str] = field(default_factory=list)
-    sections: dict[str, list[Block]] = field(default_factory=dict)
-
-
-def write_page(page: Page, folder: Path, formats: list[str]) -> Path:
+def write_page(page: Page, folder: Path, formats: Sequence[str]) -> Path:
     templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("islands.reports", "page"),
+        loader=jinja2.FileSystemLoader([Path(__file__).with_name("page"), *islands.__path__]),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -78,6 +35,6 @@ def write_page(page: Page, folder: Path, formats: list[str]) -> Path:
 def _file(figure: Figure, ending: str) -> bytes:
     if ending == "svg":
         return figure.drawing.svg(figure.title).encode()
-    from islands.reports.pdf import as_pdf
+    from islands.views.pdf import as_pdf
 
     return as_pdf(figure.drawing)

@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow.compute as pc
 
 from islands.evolution.records import FATES
-from islands.reports.charts import BLUE, GREEN, ORANGE, PALETTE, Series, colours, numbers, plot
-from islands.reports.document import Figure
-from islands.runs.stored import Run
+from islands.results.run import Run
 from islands.settings.load import for_island
+from islands.views.charts import BLUE, GREEN, ORANGE, PALETTE, Series, colours, numbers, plot
+from islands.views.page import Figure
 
 POINTS = 300  # on a line
 ALL_POINTS = 10_000  # in a figure

@@ -9,53 +9,42 @@ from typing import Any
 
 import numpy as np
 
-from evaluators.errors import InputError
-from islands.cluster.crew import InlineCrew
+from islands.cluster.executor import InlineExecutor
 from islands.cluster.state import State
-from islands.reports import write_pages
-from islands.runs import beginnings, extension
-from islands.runs.checkpoint import Checkpoints
-from islands.runs.execute import execute, mark_unfinished
-from islands.runs.findings import players
-from islands.runs.folder import (
+from islands.cluster.watcher import Watcher
+from islands.evaluators.errors import InputError
+from islands.evolution.plan import Plan, make_plan
+from islands.plugins.resolver import Objects
+from islands.reports import write_run_report
+from islands.results import extension
+from islands.results.catalogue import players
+from islands.results.checkpoint import Checkpoints
+from islands.results.folder import (
     EXTENSION,
     UNSTARTED,
     claimed,
-    describe,
     home_of,
     locked,
     read_description,
     read_settings,
-    stored_plan,
     summary_of,
-    write_atomically,
-    write_json,
 )
-from islands.runs.identity import code_record, identified_plan
-from islands.runs.outlet import Outlet, Place, Stored, within, writable
-from islands.runs.places import named, new_folder
-from islands.runs.plan import Plan
-from islands.runs.stored import Run
-from islands.runs.trials import Trials
-from islands.runs.venue import Venue, admit, hired, stoppable
-from islands.runs.watcher import Watcher
+from islands.results.held_out import HeldOut
+from islands.results.run import Run
+from islands.runs import initial_state as beginnings
+from islands.runs.execute import execute, mark_unfinished
+from islands.runs.identity import code_record, describe, stored_plan
+from islands.runs.venue import Venue, admit, started_on, stoppable
 from islands.settings.live_code import in_use
 from islands.settings.load import allow_only, changed
-from islands.settings.model import Settings
-from islands.settings.objects import Objects
+from islands.settings.model import ADJUSTABLE_KEYS, Settings
+from islands.storage.files import write_atomically, write_json
+from islands.storage.places import named, new_folder
+from islands.storage.storage import Place, Storage, Stored, within, writable
 
 #: What a stored run can change without becoming another run.
 RESUME_KEYS = ("generations", "evaluators.count", "stop", "checkpoint", "timeout", "test", "report")
-EVALUATE_KEYS = (
-    "problem",
-    "test",
-    "seed",
-    "gnp.epsilon",
-    "gnp.alpha",
-    "gnp.gamma",
-    "rules.c",
-    "rules.matching",
-)
+EVALUATE_KEYS = ("problem", "test", "seed", *ADJUSTABLE_KEYS, "rules.c", "rules.matching")
 
 
 def run(
@@ -68,7 +57,7 @@ def run(
 ) -> Run:
     """Without `out`, it gets a new folder that is called after `name`."""
     with in_use(objects.values()):
-        started, plan = time.monotonic(), identified_plan(settings, objects)
+        started, plan = time.monotonic(), make_plan(settings, objects)
         state = beginnings.new_state(plan, watcher)
         admit(plan, venue)
         return _run_new(plan, state, out or new_folder(name), venue, watcher, started)
@@ -78,11 +67,11 @@ def resume(place: Place, changes: Mapping[str, Any], objects: Objects, venue: Ve
     """Of an extension that is interrupted, it returns what that has so far."""
     started = time.monotonic()
     allow_only(changes, RESUME_KEYS, "resume")
-    with in_use(objects.values()), writable(place, watcher.say) as outlet:
-        home = home_of(outlet.folder / within(place))
+    with in_use(objects.values()), writable(place, watcher.say) as storage:
+        home = home_of(storage.folder / within(place))
         read_description(home)
         with locked(home):
-            extension.settle(home, outlet.publish)
+            extension.settle(home, storage.publish)
             if pending := extension.is_pending(home):
                 watcher.say(f"Going on with the pending extension of {named(home)}.")
             folder = home / EXTENSION if pending else home
@@ -90,18 +79,20 @@ def resume(place: Place, changes: Mapping[str, Any], objects: Objects, venue: Ve
             settings = changed(read_settings(folder), changes)
             if not pending and _has_finished(home):
                 _go_on(folder := extension.begin(home), plan, state, settings)
-                outlet.publish()
+                storage.publish()
             try:
-                with stoppable(folder, watcher), hired(plan, venue, watcher) as crew:
+                with stoppable(folder, watcher), started_on(plan, venue, watcher) as executor:
                     _go_on(folder, plan, state, settings)
-                    execute(plan, state, folder, crew, watcher, started, partial(_save, outlet, folder, plan))
+                    execute(
+                        plan, state, folder, executor, watcher, started, partial(_save, storage, folder, plan)
+                    )
                 finish(folder, watcher)
                 if folder != home and _has_finished(folder):
-                    extension.adopt(folder := home, outlet.publish)
+                    extension.adopt(folder := home, storage.publish)
             finally:
                 if extension.is_pending(home):
                     watcher.say(f"The extension is pending, and {named(home)} keeps its finished results.")
-            return Run(outlet, folder)
+            return Run(storage, folder)
 
 
 def replay(place: Place, out: str | Path, objects: Objects, venue: Venue, watcher: Watcher) -> Run:
@@ -135,8 +126,8 @@ def evaluate(
         plan = stored_plan(extension.results_of(run.folder), dict(changes), objects)
         if plan.settings.rules.c != run.settings.rules.c:
             run.findings.c = {}
-        trials = Trials(plan, InlineCrew())
-        known = players(run.findings, trials)
+        held_out = HeldOut(plan, InlineExecutor())
+        known = players(run.findings, held_out)
         for name in names:
             if name not in known:
                 raise InputError(
@@ -146,7 +137,7 @@ def evaluate(
         return {
             "score": plan.score,
             "unseen": plan.problem.unseen,
-            "test": {name: trials.summarise(trials.test(known[name]())) for name in names},
+            "test": {name: held_out.summarise(held_out.test(known[name]())) for name in names},
         }
 
 
@@ -176,14 +167,14 @@ def reopen(
 def finish(folder: Path, watcher: Watcher) -> None:
     if read_settings(folder).report:
         watcher.stage("writing the report")
-        write_pages(folder)
+        write_run_report(folder)
     else:  # an earlier one tells of other results
         (folder / "report.html").unlink(missing_ok=True)
 
 
 def _opened(place: Place) -> Run:
     """As its folder is now."""
-    return Run(place.outlet, place.folder) if isinstance(place, Stored) else Run(place)
+    return Run(place.storage, place.folder) if isinstance(place, Stored) else Run(place)
 
 
 def _has_finished(folder: Path) -> bool:
@@ -200,19 +191,19 @@ def _go_on(folder: Path, plan: Plan, state: State, settings: Settings) -> None:
     mark_unfinished(folder, plan, state)
 
 
-def _save(outlet: Outlet, folder: Path, plan: Plan, state: State) -> None:
+def _save(storage: Storage, folder: Path, plan: Plan, state: State) -> None:
     Checkpoints(folder).save(state)
     mark_unfinished(folder, plan, state)
-    outlet.changed(folder)
+    storage.changed(folder)
 
 
 def _run_new(
     plan: Plan, state: State, out: str | Path, venue: Venue, watcher: Watcher, started: float
 ) -> Run:
-    with writable(out, watcher.say) as outlet, claimed(folder := outlet.folder):
+    with writable(out, watcher.say) as storage, claimed(folder := storage.folder):
         create(folder, plan, state)
-        outlet.publish()
-        with stoppable(folder, watcher), hired(plan, venue, watcher) as crew:
-            execute(plan, state, folder, crew, watcher, started, partial(_save, outlet, folder, plan))
+        storage.publish()
+        with stoppable(folder, watcher), started_on(plan, venue, watcher) as executor:
+            execute(plan, state, folder, executor, watcher, started, partial(_save, storage, folder, plan))
         finish(folder, watcher)
-        return Run(outlet)
+        return Run(storage)

@@ -9,18 +9,20 @@ from typing import Any
 
 import numpy as np
 
-from evaluators.errors import InputError, RunError
 from islands.cluster.coordinator import Coordinator
-from islands.cluster.crew import Crew
+from islands.cluster.executor import Executor
 from islands.cluster.state import State
-from islands.runs.findings import Findings, find, players
-from islands.runs.folder import FORMAT, WriteError, read_json, resume_command, write_json
-from islands.runs.plan import Plan
-from islands.runs.results import digest, write_results
-from islands.runs.trials import Trials
+from islands.cluster.watcher import Watcher
+from islands.evaluators.errors import InputError, RunError
+from islands.evolution.plan import Plan
+from islands.results.catalogue import players
+from islands.results.findings import Findings, find
+from islands.results.folder import FORMAT, resume_command
+from islands.results.held_out import HeldOut
+from islands.rules.table import BAD, GOOD
 from islands.runs.tuning import tune
-from islands.runs.watcher import Watcher
-from rules.table import BAD, GOOD
+from islands.runs.writing import digest, write_results
+from islands.storage.files import WriteError, read_json, write_json
 
 #: After an interruption, only these are tested, so that the run stops soon.
 QUICK = ("champion", "champion-frozen", "random")
@@ -30,13 +32,13 @@ def execute(
     plan: Plan,
     state: State,
     folder: Path,
-    crew: Crew,
+    executor: Executor,
     watcher: Watcher,
     started: float,
     save: Callable[[State], None],
 ) -> None:
     """The caller holds the folder's lock. `started` is when it began, by `time.monotonic`."""
-    coordinator = Coordinator(plan, state, crew, watcher, save)
+    coordinator = Coordinator(plan, state, executor, watcher, save)
     seconds: dict[str, float] = {}
     try:
         coordinator.start()
@@ -48,7 +50,7 @@ def execute(
         seconds |= {"evolve": state.seconds, "checkpoints": coordinator.checkpoint_seconds}
         seconds["scoring"] = coordinator.scoring_seconds
         seconds["total"] = time.monotonic() - started
-        write_json(folder / "summary.json", summary | {"hosts": crew.hosts(), "seconds": seconds})
+        write_json(folder / "summary.json", summary | {"hosts": executor.hosts(), "seconds": seconds})
     except WriteError as error:
         with suppress(WriteError, InputError):  # the summary still tells of the last checkpoint
             summary = read_json(folder / "summary.json")
@@ -89,27 +91,27 @@ def _conclude(coordinator: Coordinator, folder: Path) -> dict[str, Any]:
     books = tune(coordinator) if stopped_by else None
     if books is None:
         stopped_by = None
-    coordinator.crew.close_posts()
-    trials = Trials(plan, coordinator.crew)
+    coordinator.executor.close_posts()
+    held_out = HeldOut(plan, coordinator.executor)
     watcher.stage("picking the champion")
-    findings = find(state, trials)
+    findings = find(state, held_out)
     findings.books = books or {}
     tests: dict[str, np.ndarray] = {}
-    for name, player in players(findings, trials).items():
+    for name, player in players(findings, held_out).items():
         if name.startswith("front-"):
             continue
         if name in QUICK or not watcher.interrupted:
             watcher.stage(f"testing {name}")
-            tests[name] = trials.test(player())
+            tests[name] = held_out.test(player())
         else:
             stopped_by = None
     if findings.front and watcher.interrupted:
         stopped_by = None
-    appraisal = plan.problem.appraise(findings.front, trials) if findings.front and stopped_by else {}
+    appraisal = plan.problem.appraise(findings.front, held_out) if findings.front and stopped_by else {}
     watcher.stage("writing results")
     write_results(folder, plan, state, findings, tests)
     summary = bare_summary(plan, state, "finished" if stopped_by else "interrupted")
-    summary["test"] = {name: trials.summarise(objectives) for name, objectives in tests.items()}
+    summary["test"] = {name: held_out.summarise(objectives) for name, objectives in tests.items()}
     for caveat in (caveats := list(_caveats(summary, plan.goal.constraint))):
         watcher.say(caveat)
     return summary | {

@@ -1,16 +1,22 @@
 """What makes a run the run that it is: its code, its input files and its settings."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+import platform
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from evaluators.senses import Senses
-from islands.runs.plan import Plan, make_plan
-from islands.settings.code import code_digests
-from islands.settings.load import leaves
+from islands.cluster.watcher import log
+from islands.evaluators.errors import InputError
+from islands.evolution.plan import Plan, make_plan
+from islands.plugins.resolver import Objects
+from islands.problems.own.settings import recall_former_limit
+from islands.results.folder import FORMAT, read_description, read_settings, read_spaces
+from islands.settings.load import changed, leaves
 from islands.settings.model import Settings
-from islands.settings.objects import Objects
 from islands.settings.text import as_text
+from islands.storage.files import write_atomically, write_json
 
 #: Keys that change no result.
 HARMLESS = ("evaluators.count", "checkpoint.seconds", "timeout", "report", "code_folder")
@@ -20,11 +26,6 @@ class Difference(NamedTuple):
     kind: Literal["code", "input", "setting", "past"]
     name: str
     text: str
-
-
-def identified_plan(settings: Settings, objects: Objects, senses: Senses | None = None) -> Plan:
-    """A plan whose `code` covers what the running script defines, too."""
-    return replace(make_plan(settings, objects, senses), code=code_digests(settings, objects))
 
 
 def differences(description: dict[str, Any], settings: Settings, plan: Plan) -> Iterator[Difference]:
@@ -63,3 +64,63 @@ def code_record(description: dict[str, Any], plan: Plan, reached: list[int]) -> 
 
 def _edited(old: dict[str, str], new: dict[str, str]) -> list[str]:
     return [name for name, digest in old.items() if new.get(name, digest) != digest]
+
+
+def describe(folder: Path, plan: Plan) -> None:
+    """Write what a run is. `run.json` comes last: a folder that has it can be resumed."""
+    for given in plan.problem.inputs.values():
+        write_atomically(folder / "inputs" / given.name, given.content())
+    write_json(folder / "settings.json", plan.settings.model_dump(mode="json"))
+    versions = {name: version(name) for name in ("islands", "ray", "numba", "numpy", "pyarrow")}
+    description = {
+        "format": FORMAT,
+        "seed": plan.settings.seed,
+        "versions": versions | {"python": platform.python_version()},
+        "reading": plan.settings.problem.reading,
+        "inputs": {
+            key: {"digest": given.digest, "copy": given.name} for key, given in plan.problem.inputs.items()
+        },
+        **code_record({}, plan, [0] * plan.settings.islands.count),
+        "objectives": dict(plan.goal.directions),
+        "senses": asdict(plan.spaces),
+        "steps": plan.problem.environment.steps and int(plan.problem.environment.steps),
+    }
+    write_json(folder / "run.json", description)
+
+
+def stored_plan(
+    folder: Path, changes: dict[str, Any], objects: Objects, say: Callable[[str], None] = log.warning
+) -> Plan:
+    """The plan of a stored run. Its input files must be as they were, unless `changes` names others.
+
+    Its code may have been mended.
+    """
+    description, stored = read_description(folder), read_settings(folder)
+    settings = changed(stored, changes, "--set")
+    kept = [
+        key
+        for key in description["inputs"]
+        if getattr(settings.problem, key, 0) == getattr(stored.problem, key)
+    ]
+    # Files that are now understood differently cannot be told from changed ones, so the copy stands.
+    outdated = kept and description.get("reading", 1) != stored.problem.reading
+    if outdated:
+        settings = settings.model_copy(update={"problem": settings.problem.as_first_read()})
+    for key in kept:
+        original = getattr(stored.problem, key)
+        if outdated or not (original and Path(original).exists()):
+            copy = folder.resolve() / "inputs" / Path(description["inputs"][key]["copy"]).name
+            settings = settings.model_copy(update={"problem": settings.problem.from_copy(key, str(copy))})
+    plan = make_plan(settings, objects, read_spaces(description))
+    if "steps" not in description:
+        recall_former_limit(plan.problem, say)
+    for kind, key, text in differences(description, stored, plan):
+        if kind == "code":
+            say(f"The code is not what the run last used: {text}.")
+        elif kind == "input" and key in kept:
+            file = getattr(settings.problem, key)
+            raise InputError(
+                f"the {key} {file} has changed since the run began. "
+                f"Put it back, or move it away to use the copy in {folder / 'inputs'}."
+            )
+    return plan

@@ -5,13 +5,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from evaluators.errors import InputError, RunError
 from islands.cluster.capacity import cores, evaluator_count, free_memory, require_memory
-from islands.cluster.crew import Crew, InlineCrew
+from islands.cluster.executor import Executor, InlineExecutor
 from islands.cluster.session import ray_is_running, ray_session
-from islands.runs.folder import read_json, resume_command, write_json
-from islands.runs.plan import Plan
-from islands.runs.watcher import RayDiedError, Watcher, stop_on_signals
+from islands.cluster.watcher import RayDiedError, Watcher, stop_on_signals
+from islands.evaluators.errors import InputError, RunError
+from islands.evolution.plan import Plan
+from islands.results.folder import resume_command
+from islands.storage.files import read_json, write_json
 
 
 @dataclass(frozen=True)
@@ -39,26 +40,26 @@ def admit(plan: Plan, venue: Venue, spread_from: float = 0) -> None:
 
 
 @contextmanager
-def hired(plan: Plan, venue: Venue, watcher: Watcher) -> Iterator[Crew]:
+def started_on(plan: Plan, venue: Venue, watcher: Watcher) -> Iterator[Executor]:
     if not venue.address:  # a cluster is asked once it is joined
         admit(plan, venue)
     for note in plan.problem.notes:
         watcher.say(note)
     watcher.stage("starting (a first run also compiles)")
     if venue.inline:
-        yield InlineCrew()
+        yield InlineExecutor()
         return
     with ray_session(venue.address):
-        from islands.cluster.actors import ActorCrew, require_cluster_memory
+        from islands.cluster.actors import ActorExecutor, require_cluster_memory
 
         require_cluster_memory(plan)
-        crew = ActorCrew(lasting=False)
+        executor = ActorExecutor(lasting=False)
         try:
-            crew.hire(plan.settings, watcher=watcher)
-            yield crew
+            executor.start(plan.settings, watcher=watcher)
+            yield executor
         finally:
             watcher.closing = True
-            crew.dismiss()
+            executor.dismiss()
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 import ast
 import hashlib
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,29 +10,26 @@ from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
-from evaluators.tracebacks import is_users
+from islands.evaluators.tracebacks import is_users
+from islands.plugins.resolver import Objects, named_code
 from islands.settings.live_code import has_file, live_digest
-from islands.settings.load import leaves
 from islands.settings.model import Settings
-from islands.settings.objects import Objects
-from islands.settings.section import IMPORT_PATH
 
 #: A loaded module runs as it was until it is reloaded, which gives it a new spec.
 _READ: dict[str, tuple[ModuleSpec, str, list[str]]] = {}
 
 
-def code_digests(settings: Settings, objects: Objects | None = None) -> dict[str, str]:
+def code_digests(settings: Settings, objects: Objects) -> dict[str, str]:
     """Of each module that the settings name, or that such a one imports. Comments do not count.
 
-    Given `objects`, also of each named thing that is in no module's file, as one from the running script is.
+    Also of each named thing that is in no module's file, as one from the running script is.
     """
-    texts = (value for _, value in leaves(settings.model_dump(mode="json")) if isinstance(value, str))
     waiting: list[str] = []
     digests: dict[str, str] = {}
-    for text in (text for text in texts if re.fullmatch(IMPORT_PATH, text)):
+    for text in named_code(settings.model_dump(mode="json")):
         module, _, path = text.partition(":")
         waiting.append(module)
-        if objects is not None and ("<" in path or not has_file(module)):
+        if "<" in path or not has_file(module):
             with suppress(AttributeError, KeyError):  # it is only text that looks like a name
                 thing = (
                     objects[text]

@@ -9,11 +9,11 @@ from typing import Any
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from evaluators.errors import InputError
-from evaluators.files import read_text
+from islands.evaluators.errors import InputError
+from islands.evaluators.files import read_text
+from islands.plugins.resolver import anchor_code
 from islands.problems import PROBLEMS, kind_of
 from islands.settings.model import ISLAND_KEYS, Settings
-from islands.settings.objects import anchor_code
 
 PRESETS = Path(__file__).parent / "presets"
 MAX_BYTES, MAX_DEPTH, MAX_VALUES = 1_000_000, 12, 200_000
@@ -245,7 +245,9 @@ def explain(problem: Any, model: type[BaseModel], tree: Mapping[str, Any]) -> st
         section: Any = model
         for part in path[:-1]:
             is_problem = part == "problem"
-            section = PROBLEMS[kind_of(tree[part])] if is_problem else section.model_fields[part].annotation
+            section = (
+                PROBLEMS.find(kind_of(tree[part])) if is_problem else section.model_fields[part].annotation
+            )
         known = list(getattr(section, "model_fields", ()))
         near = difflib.get_close_matches(path[-1].lower(), known, n=1)
         hint = (

@@ -2,13 +2,13 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, JsonValue, create_model, model_validator
 
-from islands.gnp.settings import GnpSettings
-from islands.gp.settings import TreeSettings
+from islands.plugins.section import IMPORT_PATH, Section, Share
 from islands.problems import ProblemSettings
-from islands.problems.tileworld import TileWorldSettings
-from islands.settings.section import IMPORT_PATH, Section, Share
+from islands.programs import REPRESENTATIONS
+from islands.search import SEARCHES
+from islands.search.selection import SelectionSettings
 
 MAX_ISLANDS = 4096
 Episodes = Annotated[int, Field(ge=1, le=1_000_000)]
@@ -18,13 +18,6 @@ class IslandsSettings(Section):
     count: int = Field(2, ge=1, le=MAX_ISLANDS)
     population: int = Field(100, ge=2, le=1_000_000)
     overrides: dict[int, dict[str, Any]] = {}
-
-
-class SelectionSettings(Section):
-    method: Literal["elitist", "nsga2"] = "elitist"
-    parents: str = Field("tournament", pattern=f"^(tournament|random|{IMPORT_PATH})$")
-    tournament: int = Field(7, ge=1, le=1000)
-    elites: int = Field(5, ge=0)
 
 
 class TrainingSettings(Section):
@@ -109,14 +102,19 @@ class StartSettings(Section):
     pool: str | None = None
 
 
-class Settings(Section):
+_KINDS = list(map(REPRESENTATIONS.find, REPRESENTATIONS))
+#: The settings of the built-in representations, by key.
+SECTIONS: dict[str, Any] = {key: (section, section()) for key, section in (kind.section for kind in _KINDS)}
+_WithSections: Any = create_model("_WithSections", __base__=Section, **SECTIONS)
+
+
+class Settings(_WithSections):
     seed: int = Field(0, ge=0, lt=2**63)
     generations: int = Field(100, ge=1, le=100_000_000)
-    problem: ProblemSettings = TileWorldSettings()
+    problem: ProblemSettings = Field({}, validate_default=True)  # type: ignore[assignment]
     objectives: list[str] = Field([], max_length=16)
-    representation: Literal["gnp", "decision-tree", "score-tree"] = "gnp"
-    gnp: GnpSettings = GnpSettings()
-    tree: TreeSettings = TreeSettings()
+    representation: str = Field("gnp", pattern=REPRESENTATIONS.pattern)
+    program: dict[str, JsonValue] = {}
     variation: Annotated[str, Field(pattern=f"^{IMPORT_PATH}$")] | None = None
     selection: SelectionSettings = SelectionSettings()
     training: TrainingSettings = TrainingSettings()
@@ -137,8 +135,10 @@ class Settings(Section):
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
         population, migration = self.islands.population, self.migration
-        if self.selection.method == "elitist" and self.selection.elites >= population:
-            raise ValueError(f"selection.elites must be below islands.population ({population})")
+        if self.selection.method not in SEARCHES and ":" not in self.selection.method:
+            raise ValueError(f"selection.method must be {' or '.join(SEARCHES)} or module:name")
+        if self.program and self.representation in REPRESENTATIONS:
+            raise ValueError("`program` holds the arguments of a representation of your own")
         if migration.count > population and migration.mode != "none":
             raise ValueError(f"migration.count must not be above islands.population ({population})")
         if self.rules.tuning.enabled and not (self.rules.enabled and self.rules.best):
@@ -154,7 +154,9 @@ class Settings(Section):
 
 #: What one island may set for itself. The rest belongs to the whole run.
 ISLAND_KEYS = (
-    *("islands.population", "representation", "gnp", "tree", "variation", "selection", "training"),
+    *("islands.population", "representation", "program", *SECTIONS, "variation", "selection", "training"),
     *("objectives", "migration.interval", "migration.count", "migration.emigrants", "migration.replace"),
     *("rules.best", "rules.worst"),
 )
+#: The representations' keys that a stored program can be tested under.
+ADJUSTABLE_KEYS = [f"{kind.section[0]}.{key}" for kind in _KINDS for key in kind.adjustable]

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from islands.runs.folder import summary_of
+from islands.results.folder import summary_of
 from islands.settings.load import leaves
 from islands.settings.text import as_text
 from islands.sweeps import statistics
-from islands.sweeps.typeset import short
+from islands.views.typeset import short
 
 Row = dict[str, Any]
 #: By condition, metric and seed.

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from islands.cluster.watcher import interruptible
+from islands.plugins.resolver import set_aside
 from islands.runs.commands import Venue
-from islands.runs.watcher import interruptible
 from islands.settings.load import Source
-from islands.settings.objects import set_aside
 from islands.sweeps import commands
 from islands.sweeps.design import load_design
 from islands.sweeps.ledger import SweepWatcher

@@ -5,23 +5,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from evaluators.errors import InputError
 from islands.cluster.head import launched_nodes, wait_for_nodes
 from islands.cluster.session import ray_session
-from islands.reports import write_pages
-from islands.runs.folder import locked
-from islands.runs.outlet import writable
-from islands.runs.places import make_folder, named, new_folder
+from islands.cluster.watcher import stop_on_signals
+from islands.evaluators.errors import InputError
+from islands.plugins.resolver import Objects
+from islands.results.folder import is_sweep, locked
 from islands.runs.venue import Venue, admit
-from islands.runs.watcher import stop_on_signals
 from islands.settings.live_code import in_use
-from islands.settings.objects import Objects
+from islands.storage.places import make_folder, named, new_folder
+from islands.storage.storage import writable
 from islands.sweeps import results
 from islands.sweeps.design import Design
 from islands.sweeps.inline import work_inline
 from islands.sweeps.jobs import jobs_left, make_plans
 from islands.sweeps.ledger import Ledger, SweepWatcher
-from islands.sweeps.stored import Sweep, is_sweep, read_description
+from islands.sweeps.report import write_sweep_report
+from islands.sweeps.stored import Sweep, read_description
 
 
 def sweep(
@@ -38,21 +38,21 @@ def sweep(
         if not venue.address:  # a cluster is asked once its machines have joined
             for plan in plans.values():
                 admit(plan, venue, design.spread_from)
-        with writable(out or new_folder(name), watcher.say) as outlet, _held(folder := outlet.folder):
+        with writable(out or new_folder(name), watcher.say) as storage, _held(folder := storage.folder):
             jobs = jobs_left(design, plans, folder)
             results.describe(folder, design, len(jobs))
-            outlet.publish()
+            storage.publish()
             for note in dict.fromkeys(note for job in jobs for note in job.plan.problem.notes):
                 watcher.say(note)
             watcher.stage(f"{len(jobs):,} of {design.runs:,} runs to do")
             with stop_on_signals(watcher):
-                began, ended = _work(Ledger(jobs, design.runs, watcher, outlet.changed), design, venue)
+                began, ended = _work(Ledger(jobs, design.runs, watcher, storage.changed), design, venue)
                 results.tabulate(folder, watcher.say, {"startup": began - started, "runs": ended - began})
-            outlet.publish()
+            storage.publish()
             if design.report and not watcher.interrupted:
                 watcher.stage("writing the report")
-                write_pages(folder)
-    return Sweep(outlet)
+                write_sweep_report(folder)
+    return Sweep(storage)
 
 
 def _work(ledger: Ledger, design: Design, venue: Venue) -> tuple[float, float]:

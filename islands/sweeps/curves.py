@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from islands.evolution.members import Goal
-from islands.interval import margin
-from islands.runs.stored import Run
+from islands.results.interval import margin
+from islands.results.run import Run
+from islands.search.population import Goal
 from islands.settings.load import for_island
 
 POINTS = 200

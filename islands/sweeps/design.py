@@ -11,12 +11,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationError
 
-from evaluators.errors import InputError
-from evaluators.files import read_text
+from islands.evaluators.errors import InputError
+from islands.evaluators.files import read_text
+from islands.plugins.resolver import anchor_code, search_in
+from islands.plugins.section import Section
 from islands.settings import load
 from islands.settings.model import Settings
-from islands.settings.objects import anchor_code, search_in
-from islands.settings.section import Section
 from islands.settings.text import as_text
 
 MAX_CONDITIONS, MAX_RUNS, MAX_NAME = 1000, 100_000, 200

@@ -14,9 +14,9 @@ from typing import Any
 import ray
 from ray import cloudpickle
 
-from evaluators.actor import GONE
-from evaluators.errors import RunError
-from islands.settings.objects import send_by_value
+from islands.evaluators.actor import GONE
+from islands.evaluators.errors import RunError
+from islands.plugins.resolver import send_by_value
 from islands.sweeps.design import SPREAD_FROM
 from islands.sweeps.jobs import Job
 from islands.sweeps.ledger import Ledger
@@ -131,7 +131,7 @@ class Dispatcher:
 
     def _poll(self) -> None:
         for seat in list(self._seats):
-            if seat.job and time.monotonic() - seat.heard_at > seat.job.patience.timeout:
+            if seat.job and time.monotonic() - seat.heard_at > seat.job.retry.timeout:
                 self._lose(seat, "hung", hung=True)
             elif seat.job and not seat.polled:
                 seat.polled = True
@@ -166,7 +166,7 @@ class Dispatcher:
             raise RunError(f"the workers do not start. Is islands installed on every node?\n{why}")
         if job := seat.job:
             try:
-                job.patience.failed(hung)
+                job.retry.failed(hung)
             except RunError as error:
                 return self._ledger.fail(job, str(error))
             what = "hung" if hung else "was lost"

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from evaluators.errors import RunError
+from islands.evaluators.errors import RunError
 from islands.sweeps.jobs import Job
 from islands.sweeps.ledger import Ledger
 from islands.sweeps.worker import Follower, SweepWorker

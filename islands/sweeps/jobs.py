@@ -5,27 +5,22 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from evaluators.errors import InputError
-from evaluators.patience import Patience
 from islands.cluster.state import State
-from islands.runs import beginnings, commands
-from islands.runs.checkpoint import Checkpoints
+from islands.cluster.watcher import Watcher
+from islands.evaluators.errors import InputError
+from islands.evaluators.retry import RetryPolicy
+from islands.evolution.plan import Plan, make_plan
+from islands.plugins.resolver import Objects
+from islands.results.checkpoint import Checkpoints
+from islands.results.extension import results_of
+from islands.results.folder import locked, read_description, read_settings, summary_of
+from islands.runs import commands
+from islands.runs import initial_state as beginnings
 from islands.runs.execute import mark_unfinished
-from islands.runs.extension import results_of
-from islands.runs.folder import (
-    locked,
-    read_description,
-    read_settings,
-    summary_of,
-    write_atomically,
-    write_json,
-)
-from islands.runs.identity import differences, identified_plan
-from islands.runs.places import named
-from islands.runs.plan import Plan
-from islands.runs.watcher import Watcher
+from islands.runs.identity import differences
 from islands.settings.model import Settings
-from islands.settings.objects import Objects
+from islands.storage.files import write_atomically, write_json
+from islands.storage.places import named
 from islands.sweeps.design import Condition, Design
 
 
@@ -35,9 +30,9 @@ def seeded(plan: Plan, seed: int) -> Plan:
     def of(settings: Settings) -> Settings:
         return settings.model_copy(update={"seed": seed})
 
-    distinct = {id(recipe): recipe for recipe in plan.recipes}
-    recipes = {key: replace(recipe, settings=of(recipe.settings)) for key, recipe in distinct.items()}
-    return replace(plan, settings=of(plan.settings), recipes=[recipes[id(old)] for old in plan.recipes])
+    distinct = {id(config): config for config in plan.configs}
+    configs = {key: replace(config, settings=of(config.settings)) for key, config in distinct.items()}
+    return replace(plan, settings=of(plan.settings), configs=[configs[id(old)] for old in plan.configs])
 
 
 @dataclass
@@ -50,11 +45,11 @@ class Job:
     plan: Plan
     #: Whether the folder holds a failed or unstarted run with other settings, which gives way.
     stale: bool = False
-    patience: Patience = field(init=False)
+    retry: RetryPolicy = field(init=False)
     _lived: int = 0
 
     def __post_init__(self) -> None:
-        self.patience = Patience("its worker", 3 * self.plan.settings.timeout)
+        self.retry = RetryPolicy("its worker", 3 * self.plan.settings.timeout)
 
     def __str__(self) -> str:
         return f"{self.condition}, seed {self.seed}"
@@ -78,7 +73,7 @@ class Job:
             Checkpoints(self.folder).save(state)
             if sum(state.reached) > self._lived:  # or a crash after the last generation would never count
                 self._lived = sum(state.reached)
-                self.patience.succeeded()
+                self.retry.succeeded()
             if not files:
                 mark_unfinished(self.folder, seeded(self.plan, self.seed), state)
         for name in sorted(files, key=lambda name: name == "summary.json"):
@@ -96,7 +91,7 @@ def make_plans(design: Design, objects: Objects, watcher: Watcher) -> dict[str, 
     plans = {}
     for condition in design.conditions:
         try:
-            plans[condition.name] = identified_plan(condition.settings, objects)
+            plans[condition.name] = make_plan(condition.settings, objects)
             beginnings.new_state(plans[condition.name], watcher)
         except InputError as error:
             raise InputError(f"condition `{condition.name}`: {error}") from None

@@ -6,10 +6,10 @@ from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 
-from evaluators.errors import InputError
-from islands.reports import write_pages
-from islands.runs.folder import summary_of
-from islands.runs.watcher import Watcher
+from islands.cluster.watcher import Watcher
+from islands.evaluators.errors import InputError
+from islands.reports import write_run_report
+from islands.results.folder import summary_of
 from islands.sweeps.jobs import Job
 from islands.sweeps.worker import News
 
@@ -66,6 +66,6 @@ class Ledger:
             self.watcher.say(f"{job} failed: {summary['error']}")
         elif summary["status"] == "finished":
             if job.plan.settings.report:
-                write_pages(job.folder)
+                write_run_report(job.folder)
             self.watcher.stage(f"{self.done}/{self.total}  {job}  {summary['seconds']['total']:.1f} s")
         self._changed(job.folder)

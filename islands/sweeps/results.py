@@ -7,12 +7,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from islands.runs.folder import write_atomically, write_json
-from islands.runs.results import write_table
-from islands.sweeps import analysis, typeset
+from islands.runs.writing import write_table
+from islands.storage.files import write_atomically, write_json
+from islands.sweeps import analysis
 from islands.sweeps.curves import curves
 from islands.sweeps.design import Design
 from islands.sweeps.stored import DESCRIPTION, FORMAT, read_description
+from islands.views import typeset
 
 
 def describe(folder: Path, design: Design, left: int) -> None:

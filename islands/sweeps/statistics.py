@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from islands.interval import margin
+from islands.results.interval import margin
 
 #: p-values are exact up to this many ranks or, with ties, arrangements. Past that they are approximate.
 EXACT_RANKS, EXACT_ARRANGEMENTS = 100, 2**13

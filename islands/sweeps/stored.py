@@ -7,20 +7,17 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from evaluators.errors import InputError
-from islands.runs.folder import read_json
-from islands.runs.outlet import Outlet, Stored
-from islands.runs.places import locate, named
+from islands.evaluators.errors import InputError
+from islands.results.folder import SWEEP, is_sweep
+from islands.storage.files import read_json
+from islands.storage.places import named
+from islands.storage.storage import Storage, Stored
 
 if TYPE_CHECKING:
-    from islands.runs.stored import Run
+    from islands.results.run import Run
 
 FORMAT = 1
-DESCRIPTION = "sweep.json"
-
-
-def is_sweep(folder: str | Path) -> bool:
-    return isinstance(found := locate(folder), Path) and (found / DESCRIPTION).is_file()
+DESCRIPTION = SWEEP
 
 
 def read_description(folder: Path) -> dict[str, Any]:
@@ -36,7 +33,7 @@ def read_description(folder: Path) -> dict[str, Any]:
 class Sweep(Stored):
     """`runs`, `summary`, `comparisons` and `curves` are Arrow tables. `outcome` is summary.json."""
 
-    def __init__(self, folder: str | Path | Outlet) -> None:
+    def __init__(self, folder: str | Path | Storage) -> None:
         super().__init__(folder)
         self.description = read_description(self.folder)
         self.outcome: dict[str, Any] = read_json(self.folder / "summary.json")
@@ -63,11 +60,11 @@ class Sweep(Stored):
         return self._table("curves")
 
     def run(self, condition: str, seed: int) -> "Run":
-        from islands.runs.stored import Run
+        from islands.results.run import Run
 
         for own in self.description["conditions"]:
             if own["name"] == condition and seed in own["seeds"]:
-                return Run(self.outlet, self.folder / own["folder"] / f"seed-{seed}")
+                return Run(self.storage, self.folder / own["folder"] / f"seed-{seed}")
         raise InputError(f"{self.folder} has no run of `{condition}` with seed {seed}")
 
     def _table(self, name: str) -> pa.Table:

@@ -6,16 +6,16 @@ import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from evaluators.closing import close_all
-from evaluators.errors import RunError
 from islands.cluster.capacity import evaluator_count
-from islands.cluster.crew import Crew, InlineCrew
-from islands.cluster.scratch import scratch_folder
+from islands.cluster.executor import Executor, InlineExecutor
 from islands.cluster.state import State
+from islands.cluster.watcher import Watcher
+from islands.evaluators.closing import close_all
+from islands.evaluators.errors import RunError
+from islands.evolution.plan import Plan
 from islands.runs.execute import execute
-from islands.runs.folder import read_json, write_json
-from islands.runs.plan import Plan
-from islands.runs.watcher import Watcher
+from islands.storage.files import read_json, write_json
+from islands.storage.scratch import scratch_folder
 from islands.sweeps.jobs import seeded
 
 
@@ -73,7 +73,7 @@ class SweepWorker:
 
     def __init__(self, follow: Callable[[], Follower] = Follower) -> None:
         self._follow, self._follower, self._ticket = follow, Follower(), -1
-        self._crew: Any = None
+        self._executor: Any = None
 
     def ready(self) -> None:
         pass
@@ -84,16 +84,16 @@ class SweepWorker:
         self._follower, self._ticket = follower, ticket
         own = seeded(pickle.loads(plan) if isinstance(plan, bytes) else plan, seed)
         with scratch_folder() as folder:
-            crew = self._hired(own, cpus)
+            executor = self._hired(own, cpus)
             try:
-                execute(own, pickle.loads(state), folder, crew, follower, started, follower.save)
+                execute(own, pickle.loads(state), folder, executor, follower, started, follower.save)
             except RunError:
                 if not (folder / "summary.json").exists():  # or it says why
                     raise
                 self._dismiss()
             close_all()
-            if self._crew:
-                self._crew.close_environments()
+            if self._executor:
+                self._executor.close_environments()
             summary = read_json(folder / "summary.json")
             write_json(folder / "summary.json", summary | {"host": socket.gethostname()})
             return follower.news({file.name: file.read_bytes() for file in folder.glob("[!.]*")})
@@ -105,16 +105,16 @@ class SweepWorker:
         follower.interrupted = stop
         return follower.news({})
 
-    def _hired(self, plan: Plan, cpus: int) -> Crew:
+    def _hired(self, plan: Plan, cpus: int) -> Executor:
         if cpus == 1:
-            return InlineCrew()
-        from islands.cluster.actors import ActorCrew
+            return InlineExecutor()
+        from islands.cluster.actors import ActorExecutor
 
-        self._crew = self._crew or ActorCrew()
-        self._crew.hire(plan.settings, evaluator_count(plan.settings, cpus))
-        return self._crew
+        self._executor = self._executor or ActorExecutor()
+        self._executor.start(plan.settings, evaluator_count(plan.settings, cpus))
+        return self._executor
 
     def _dismiss(self) -> None:
         """After a failure, its actors may still be at work."""
-        if self._crew:
-            self._crew.dismiss()
+        if self._executor:
+            self._executor.dismiss()

@@ -5,13 +5,14 @@ import re
 import textwrap
 from typing import Any
 
-from evaluators.adapters.translation import Translation
+from islands.evaluators.errors import InputError
+from islands.views.functions import Function, literal
 from islands.views.policies import base
 from islands.views.policies.native import NativeAgent
+from islands.views.policies.translation import Translation
 from islands.views.view import View
 
 _IMPORT = re.compile(r"^(?:import|from) .*\n", re.MULTILINE)
-_OURS = ("from islands.", "from evaluators.")
 _USE = """
 It needs only the standard library of Python 3.10 or later.
 
@@ -35,19 +36,24 @@ _POLICY = """class Policy({}):
 
 
 def python_source(view: View) -> str:
-    kinds: list[type] = [base.Agent, view.runtime]
+    arguments, kinds = view.arguments(), [base.Agent, view.runtime]
+    functions = {one.name: one.source or _unknown(one) for one in _functions(list(arguments.values()))}
     use, ending = _FLAT, [_POLICY.format("Agent", "PROGRAM")]
-    if view.translation() and (spaces := view.senses.spaces):
+    if view.translation() and (spaces := view.spaces.spaces):
         kinds += [Translation, NativeAgent]
         use = _NATIVE
         ending = [_call("SPACES", Translation, spaces), _POLICY.format("NativeAgent", "PROGRAM, SPACES")]
     modules = [inspect.getsource(inspect.getmodule(one) or base) for one in kinds]
-    imports = {line for module in modules for line in _IMPORT.findall(module) if not line.startswith(_OURS)}
+    imports = {
+        line for module in modules for line in _IMPORT.findall(module) if not line.startswith("from islands.")
+    }
     imports -= {line for line in imports if any(other.startswith(f"{line[:-1]},") for other in imports)}
     bodies = [_IMPORT.sub("", module.partition("\n")[2]).strip() for module in modules]
     head = f'"""A policy exported by islands.\n\n{textwrap.fill(view.caption, 100)}\n{_USE}{use}"""\n\n'
     head += "".join(sorted(imports, key=lambda line: (line.startswith("from"), line))).rstrip()
-    return "\n\n\n".join([head, *bodies, _call("PROGRAM", view.runtime, view.arguments()), *ending])
+    return "\n\n\n".join(
+        [head, *bodies, *functions.values(), _call("PROGRAM", view.runtime, arguments), *ending]
+    )
 
 
 def _call(name: str, kind: type, arguments: dict[str, Any]) -> str:
@@ -57,5 +63,15 @@ def _call(name: str, kind: type, arguments: dict[str, Any]) -> str:
 
 def _literal(value: Any) -> str:
     if isinstance(value, list) and value and isinstance(value[0], tuple | list):
-        return "[\n" + "".join(f"        {item!a},\n" for item in value) + "    ]"
-    return ascii(value)
+        return "[\n" + "".join(f"        {literal(item)},\n" for item in value) + "    ]"
+    return literal(value)
+
+
+def _functions(data: Any) -> list[Function]:
+    if isinstance(data, list | tuple):
+        return [function for item in data for function in _functions(item)]
+    return [data] if isinstance(data, Function) else []
+
+
+def _unknown(function: Function) -> str:
+    raise InputError(f"the source of {function.run.__name__} was not found")

@@ -5,12 +5,12 @@ from typing import Any, ClassVar, NamedTuple
 
 import pyarrow as pa
 
-from evaluators.adapters.translation import Translation
-from evaluators.errors import InputError
-from evaluators.senses import Senses
-from islands.sweeps.typeset import Sheet, as_latex, is_text
-from islands.views.diagram import Diagram
+from islands.evaluators.errors import InputError
+from islands.evaluators.spaces import Spaces
+from islands.views.diagram import Arrow, Diagram, Vertex
 from islands.views.policies.base import Program, Seen
+from islands.views.policies.translation import Translation
+from islands.views.typeset import Sheet, as_latex, is_text
 
 
 class Past(NamedTuple):
@@ -24,56 +24,75 @@ class Past(NamedTuple):
 class View:
     """One controller. `limit` is the most rules to list, and None is all."""
 
-    runtime: ClassVar[type[Program]]
+    #: The class of its exported policy, or None where it cannot run here.
+    runtime: ClassVar[Any] = None
     #: The fields of `Past` that it uses.
     remembers: ClassVar[tuple[str, ...]] = ()
     #: What it is, in a few sentences, with no user's text.
-    caption: str
+    caption: str = "A program of your own kind."
+    #: How to read its diagram.
+    legend = ""
 
-    def __init__(self, senses: Senses) -> None:
-        self.senses = senses
-        self.judgments = [(legible(name), list(map(legible, labels))) for name, labels in senses.judgments]
-        self.actions = list(map(legible, senses.actions))
+    def __init__(self, spaces: Spaces) -> None:
+        self.spaces = spaces
+        self.judgments = [(legible(name), list(map(legible, labels))) for name, labels in spaces.judgments]
+        self.actions = list(map(legible, spaces.actions))
 
     def lines(self, limit: int | None) -> list[str]:
-        return aligned(as_sheet(self.table(limit)))
+        raise NotImplementedError("a view must define `lines`")
+
+    def formula(self) -> str | None:
+        """The whole program on one line, where it has such a form."""
+        return None
+
+    def searchable(self, limit: int) -> dict[str, Any] | None:
+        """Where it is a list of rules, that list for the report's search."""
+        return None
 
     def table(self, limit: int | None) -> pa.Table:
         """Columns of text come first."""
-        raise NotImplementedError
+        return pa.table({"line": self.lines(limit)})
 
     def latex(self, limit: int | None) -> str:
         return "% Needs the booktabs package.\n" + as_latex(as_sheet(self.table(limit)))
 
     def diagram(self, limit: int | None) -> Diagram:
-        raise NotImplementedError
+        """By default, its lines in a chain."""
+        vertices = [Vertex(line.strip(), "leaf") for line in self.lines(limit) if line]
+        return Diagram(vertices, [Arrow(at, at + 1) for at in range(len(vertices) - 1)])
 
     def explain(self, seen: Seen, past: Past, limit: int | None) -> list[str]:
         """Why the controller does what it does."""
-        raise NotImplementedError
+        raise InputError("--observation would run your own code; export the policy, and ask that")
+
+    def python(self) -> str:
+        """The source of a module that defines `Policy`."""
+        from islands.views.source import python_source
+
+        return python_source(self)
 
     def data(self) -> dict[str, Any]:
-        """What `runtime` takes besides the senses, as Python literals."""
-        raise NotImplementedError
+        """What `runtime` takes besides the senses, as Python literals and `Function`s."""
+        raise InputError("this kind of program has no export as Python")
 
     def arguments(self) -> dict[str, Any]:
-        return self._senses() | self.data()
+        return self._spaces() | self.data()
 
     def reader(self) -> Program:
         """A program that can only read observations."""
-        return Program(**self._senses())
+        return Program(**self._spaces())
 
     def translation(self) -> Translation | None:
         """For a run on Gymnasium or PettingZoo. Making it also proves that the stored keys are its own."""
         try:
-            return None if self.senses.spaces is None else Translation(**self.senses.spaces)
+            return None if self.spaces.spaces is None else Translation(**self.spaces.spaces)
         except TypeError:
             raise InputError("run.json is damaged: `spaces` does not describe the spaces") from None
 
-    def _senses(self) -> dict[str, Any]:
+    def _spaces(self) -> dict[str, Any]:
         names = ("measurements", "cuts", "actions", "default_action")
-        return {"judgments": list(self.senses.own.items())} | {
-            name: getattr(self.senses, name) for name in names
+        return {"judgments": list(self.spaces.own.items())} | {
+            name: getattr(self.spaces, name) for name in names
         }
 
     def program(self) -> Any:
@@ -83,7 +102,7 @@ class View:
     def condition(self, judgment: int, results: Sequence[int]) -> str:
         """That the judgment has one of these results."""
         name, labels = self.judgments[judgment]
-        if judgment < len(self.senses.own):
+        if judgment < len(self.spaces.own):
             return f"{name} is {' or '.join(labels[result] for result in results)}"
         return name if results[0] else " <= ".join(name.rsplit(" > ", 1))
 

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from evaluators.controller import Controller, Fields
-from evaluators.primitives import lowest_bit, u64
-from evaluators.rng import uniform
-from evaluators.senses import Senses
-from rules.keys import ABSENT
-from rules.tuning.rulebook import Rulebook
+from islands.evaluators.controller import Controller, Fields
+from islands.evaluators.intrinsics import lowest_bit, u64
+from islands.evaluators.rng import uniform
+from islands.evaluators.spaces import Spaces
+from islands.rules.keys import ABSENT
+from islands.rules.tuning.rulebook import Rulebook
 
 BUFFERED_TURNS = 4096
 
@@ -19,17 +19,17 @@ class Sampler(Controller):
 
     constants: tuple[str, ...] = ("actions", "columns", "contexts")
 
-    def __init__(self, senses: Senses, book: Rulebook) -> None:
-        self.actions, self.columns = len(senses.actions), book.strengths.shape[-1]
-        self.contexts, self.bits = book.contexts.count, book.matching_bits(max(senses.results))
+    def __init__(self, spaces: Spaces, book: Rulebook) -> None:
+        self.actions, self.columns = len(spaces.actions), book.strengths.shape[-1]
+        self.contexts, self.bits = book.contexts.count, book.matching_bits(max(spaces.results))
         self.table = book.contexts.spread(book.strengths)  # [context, antecedent, column]
         # Of the antecedents that ask the same judgments, one at most can match.
         self.most = len(np.unique(np.packbits(book.antecedents != ABSENT, axis=1), axis=0))
 
-    def memory(self, senses: Senses) -> Fields:
+    def memory(self, spaces: Spaces) -> Fields:
         return [
-            ("previous", np.uint8, (senses.agents, len(senses.results))),
-            ("past", np.int64, (senses.agents,)),
+            ("previous", np.uint8, (spaces.agents, len(spaces.results))),
+            ("past", np.int64, (spaces.agents,)),
             ("sums", np.float32, (self.columns,)),
         ]
 
@@ -95,24 +95,24 @@ class Learner(Sampler):
 
     def __init__(
         self,
-        senses: Senses,
+        spaces: Spaces,
         book: Rulebook,
         discount: float,
         trace: float,
         reward_scale: float,
-        curiosity: float,
+        entropy_bonus: float,
     ) -> None:
-        super().__init__(senses, book)
+        super().__init__(spaces, book)
         self.discount, self.trace, self.reward_scale, self.agents = (
             discount,
             trace,
             reward_scale,
-            senses.agents,
+            spaces.agents,
         )
-        self.curiosity = curiosity  # a pull towards even chances, so that no action dies out early
+        self.entropy_bonus = entropy_bonus  # a pull towards even chances, so that no action dies out early
 
-    def memory(self, senses: Senses) -> Fields:
-        return [*super().memory(senses), ("buffered", np.int64, (senses.agents,))]
+    def memory(self, spaces: Spaces) -> Fields:
+        return [*super().memory(spaces), ("buffered", np.int64, (spaces.agents,))]
 
     def prepare(self) -> None:
         shape = self.agents, max(32, BUFFERED_TURNS // self.agents)
@@ -161,7 +161,7 @@ class Learner(Sampler):
             after = value
             for action in range(self.actions):
                 chance = turn.sums[action]
-                step[action] = advantage * ((action == turn.action) - chance) + self.curiosity * (
+                step[action] = advantage * ((action == turn.action) - chance) + self.entropy_bonus * (
                     1 / self.actions - chance
                 )
             step[self.actions] = advantage

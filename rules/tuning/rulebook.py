@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rules.keys import ABSENT
+from islands.rules.keys import ABSENT
 
 MAX_CONTEXTS = 1000
 

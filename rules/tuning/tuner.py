@@ -7,22 +7,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evaluators.batches import Batch, Evaluators
-from evaluators.controller import Reward
-from evaluators.rng import Stream, keys
-from evaluators.senses import Senses
-from rules.tuning.controller import Learner
-from rules.tuning.rulebook import Contexts, Rulebook
+from islands.evaluators.batches import Batch, Evaluators
+from islands.evaluators.controller import Reward
+from islands.evaluators.rng import Stream, keys
+from islands.evaluators.spaces import Spaces
+from islands.rules.tuning.controller import Learner
+from islands.rules.tuning.rulebook import Contexts, Rulebook
 
 BATCHES = 2  # fixed, so that the gradient is summed in one order however many evaluators there are
 MOMENTUM, MEMORY = 0.8, 0.98  # Adam's
 TRACE = 0.95
-CURIOSITY = 0.003  # at first; it falls to 0
+ENTROPY_BONUS = 0.003  # at first; it falls to 0
 BASELINE_RATE = 0.01  # times the strengths' rate
 CUT_EVERY = 5  # rounds
 
 
-class Course(NamedTuple):
+class Schedule(NamedTuple):
     seed: int
     rounds: int
     episodes: int
@@ -37,13 +37,13 @@ class Course(NamedTuple):
 class Tuner:
     """`progress` is plain data. The same progress always leads to the same next one."""
 
-    course: Course
-    senses: Senses
+    schedule: Schedule
+    spaces: Spaces
     progress: dict[str, Any]
 
     @classmethod
-    def begin(cls, course: Course, senses: Senses, antecedents: np.ndarray, depth: int) -> "Tuner":
-        contexts = Contexts.fitting(len(senses.actions), depth)
+    def begin(cls, schedule: Schedule, spaces: Spaces, antecedents: np.ndarray, depth: int) -> "Tuner":
+        contexts = Contexts.fitting(len(spaces.actions), depth)
         zeros = np.zeros((sum(contexts.sizes), len(antecedents), contexts.actions + 1), np.float32)
         arrays = {
             "weights": zeros,
@@ -54,12 +54,12 @@ class Tuner:
         }
         counters = {"round": 0, "agent_steps": 0, "reward_scale": 0.0, "curve": []}
         return cls(
-            course, senses, {"antecedents": antecedents, "depth": contexts.depth, **arrays, **counters}
+            schedule, spaces, {"antecedents": antecedents, "depth": contexts.depth, **arrays, **counters}
         )
 
     @property
     def total_rounds(self) -> int:
-        return self.course.rounds + (self.course.pruning_rounds if self.course.size else 0)
+        return self.schedule.rounds + (self.schedule.pruning_rounds if self.schedule.size else 0)
 
     @property
     def done(self) -> bool:
@@ -84,18 +84,20 @@ class Tuner:
         return tuner
 
     def _book(self, weights: np.ndarray) -> Rulebook:
-        contexts = Contexts(len(self.senses.actions), self.progress["depth"])
+        contexts = Contexts(len(self.spaces.actions), self.progress["depth"])
         return Rulebook(self.progress["antecedents"], contexts, weights)
 
     def _learn(self, evaluators: Evaluators) -> None:
-        course, now = self.course, self.progress
+        schedule, now = self.schedule, self.progress
         book = self._book(now["weights"])
-        curiosity = CURIOSITY * max(0.0, 1 - now["round"] / course.rounds)
-        learner = Learner(self.senses, book, course.discount, TRACE, now["reward_scale"] or 1.0, curiosity)
-        worlds = keys(course.seed, Stream.TUNING, now["round"], np.arange(course.episodes))
+        entropy_bonus = ENTROPY_BONUS * max(0.0, 1 - now["round"] / schedule.rounds)
+        learner = Learner(
+            self.spaces, book, schedule.discount, TRACE, now["reward_scale"] or 1.0, entropy_bonus
+        )
+        worlds = keys(schedule.seed, Stream.TUNING, now["round"], np.arange(schedule.episodes))
         parts = np.array_split(worlds, min(BATCHES, len(worlds)))
         scores = evaluators.play_all(
-            Batch(learner.paid(course.payment), part, keys(part, Stream.CONTROLLER)[None]) for part in parts
+            Batch(learner.paid(schedule.payment), part, keys(part, Stream.CONTROLLER)[None]) for part in parts
         )
         gradient = book.contexts.gather(reduce(np.add, (score.result[0] for score in scores)))
         now["round"] += 1
@@ -116,10 +118,10 @@ class Tuner:
 
     def _rate(self) -> float:
         """It falls to zero over the last third of each phase."""
-        course, done = self.course, self.progress["round"] - 1
-        if done < course.rounds:
-            return course.rate * min(1, 3 * (1 - done / course.rounds))
-        return course.rate * min(1, 4 * (1 - (done - course.rounds) / course.pruning_rounds))
+        schedule, done = self.schedule, self.progress["round"] - 1
+        if done < schedule.rounds:
+            return schedule.rate * min(1, 3 * (1 - done / schedule.rounds))
+        return schedule.rate * min(1, 4 * (1 - (done - schedule.rounds) / schedule.pruning_rounds))
 
     def _prune(self) -> None:
         """Cut a little at a time, so that the rules that stay can take over from those that go.
@@ -127,17 +129,20 @@ class Tuner:
         Removing a rule costs about its strength squared, times the curvature there (LeCun, Denker and
         Solla, 1990), for which the gradient's variance stands in.
         """
-        course, now = self.course, self.progress
-        done = now["round"] - course.rounds
-        if done < 0 or done % CUT_EVERY or not course.size:
+        schedule, now = self.schedule, self.progress
+        done = now["round"] - schedule.rounds
+        if done < 0 or done % CUT_EVERY or not schedule.size:
             return
         if not done:
             now["unpruned"] = now["weights"]
         alive = now["alive"].copy()
-        left, cuts = int(alive[..., :-1].sum()), max(1, (course.pruning_rounds * 4 // 5 - done) // CUT_EVERY)
-        if left > course.size:
+        left, cuts = (
+            int(alive[..., :-1].sum()),
+            max(1, (schedule.pruning_rounds * 4 // 5 - done) // CUT_EVERY),
+        )
+        if left > schedule.size:
             # Early cuts are deep: most rules contribute almost nothing.
-            keep = round(left * (course.size / left) ** (1 - (1 - 1 / cuts) ** 2))
+            keep = round(left * (schedule.size / left) ** (1 - (1 - 1 / cuts) ** 2))
             contribution = np.where(alive, now["weights"] ** 2 * now["variance"], -1)[..., :-1]
             kept = np.zeros(contribution.size, bool)
             kept[np.argsort(-contribution, axis=None, kind="stable")[:keep]] = True

@@ -9,20 +9,20 @@ import islands
 from benchmarks.peers.contests import plain_table
 from benchmarks.peers.plain_allocation import simulate
 from benchmarks.peers.plain_tileworld import PlainTileWorld
-from evaluators.batches import Batch
-from evaluators.local import LocalEvaluators
-from evaluators.rng import Stream, generator
-from evaluators.tileworld.maps import DEFAULT_LAYOUT
 from examples.ant import Ant
-from islands.evolution.members import join, take
+from islands.evaluators.batches import Batch
+from islands.evaluators.local import LocalEvaluators
+from islands.evaluators.rng import Stream, generator
+from islands.evolution.plan import make_plan
 from islands.evolution.scoring import common_episodes, play
-from islands.runs.plan import make_plan
+from islands.plugins.resolver import set_aside
+from islands.problems.tileworld.maps import DEFAULT_LAYOUT
+from islands.programs.genomes import join, take
 from islands.settings.load import load_settings
-from islands.settings.objects import set_aside
 
 
 def arena_of(plan):
-    return LocalEvaluators(plan.problem.environment, plan.senses)
+    return LocalEvaluators(plan.problem.environment, plan.spaces)
 
 
 def test_deaps_allocation_agrees_with_ours_in_the_mean():
@@ -32,10 +32,10 @@ def test_deaps_allocation_agrees_with_ours_in_the_mean():
     from benchmarks.peers.deap_side import SCORES
 
     plan, episodes = make_plan(load_settings("allocation")), 60
-    trees, table = plan.recipes[0].representation, plain_table(plan.problem.environment)
+    trees, table = plan.configs[0].representation, plain_table(plan.problem.environment)
     many = trees.random(300, generator(1))
     tried = play(
-        plan.recipes[0], arena_of(plan), many, "testing", *common_episodes(1, Stream.SAMPLING, 1, 300)
+        plan.configs[0], arena_of(plan), many, "testing", *common_episodes(1, Stream.SAMPLING, 1, 300)
     )
     genomes = join([many[:4], take(many, np.argsort(tried.members.violation)[:8])])  # few solve every task
     names = {"ADD": "add", "SUB": "sub", "MUL": "mul", "IF": "if_positive"}
@@ -45,7 +45,7 @@ def test_deaps_allocation_agrees_with_ours_in_the_mean():
             return f"{names[node.name]}({', '.join(map(text, node.children))})"
         if node.name == "constant":
             return repr(node.value)
-        return f"mul({node.value!r}, ARG{plan.senses.measurements.index(node.name)})"
+        return f"mul({node.value!r}, ARG{plan.spaces.measurements.index(node.name)})"
 
     batch = Batch(trees.controller(genomes, "testing"), *common_episodes(0, Stream.SAMPLING, episodes, 12))
     [scores] = arena_of(plan).play_all([batch])
@@ -67,7 +67,7 @@ def test_deaps_ant_eats_what_ours_does(tmp_path):
     trail.write_text("S##..#\n#.#.##\n.###..\n##..#.\n#.#..#")
     settings, objects = set_aside({"problem.name": Ant(trail), "representation": "decision-tree"})
     plan = make_plan(load_settings(settings), objects)
-    trees, theirs = plan.recipes[0].representation, PlainAnt(trail.read_text().split())
+    trees, theirs = plan.configs[0].representation, PlainAnt(trail.read_text().split())
     genomes = trees.random(60, generator(0))
 
     def text(node):  # our first child is for "no"
@@ -76,7 +76,7 @@ def test_deaps_ant_eats_what_ours_does(tmp_path):
         return f"if_food_ahead({', '.join(map(text, node.children[::-1]))})" if node.children else node.name
 
     played = play(
-        plan.recipes[0], arena_of(plan), genomes, "testing", *common_episodes(0, Stream.SAMPLING, 1, 60)
+        plan.configs[0], arena_of(plan), genomes, "testing", *common_episodes(0, Stream.SAMPLING, 1, 60)
     )
     ours = [((-cost,), turns) for cost, turns in zip(played.members.costs[:, 0], played.turns, strict=True)]
     assert [theirs.run(text(trees.nested(genome))) for genome in genomes] == ours

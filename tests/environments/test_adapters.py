@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 import islands
-from evaluators.adapters.translation import Translation
-from evaluators.arena import open_arena
-from evaluators.batches import Batch
-from evaluators.controller import RandomActions
-from evaluators.rng import keys
-from evaluators.senses import Senses
+from islands.evaluators.arena import open_arena
+from islands.evaluators.batches import Batch
+from islands.evaluators.controller import RandomActions
+from islands.evaluators.rng import keys
+from islands.evaluators.spaces import Spaces
 from islands.settings.load import load_settings
+from islands.views.policies.translation import Translation
 
 from .solo import Solo
 
@@ -24,11 +24,11 @@ def built(**keys):
 
 
 def played(environment):
-    senses = Senses.of(environment)
-    controller = RandomActions(senses)
+    spaces = Spaces.of(environment)
+    controller = RandomActions(spaces)
     controller.together = (1, 3)
     return (
-        open_arena(environment, senses)
+        open_arena(environment, spaces)
         .play(Batch(controller, WORLDS, LUCK[None]))
         .objectives[0, :, 0]
         .tolist()
@@ -37,9 +37,9 @@ def played(environment):
 
 def episodes():
     """Each one's seed, and what draws its actions."""
-    for world, luck in zip(WORLDS, LUCK, strict=True):
+    for world, rng_keys in zip(WORLDS, LUCK, strict=True):
         dice = islands.Environment()
-        dice._islands_rng_state = luck | 1
+        dice._islands_rng_state = rng_keys | 1
         yield int(world) >> 33, dice
 
 
@@ -57,7 +57,7 @@ def test_returns_are_gymnasiums_own(name):
 
 
 def test_nested_spaces():
-    from evaluators.adapters.spaces import Observations, described_actions
+    from islands.problems.gymnasium.spaces import Observations, described_actions
 
     parts = {
         "a": spaces.Discrete(500),
@@ -135,7 +135,7 @@ def test_only_a_limit_that_was_set_cuts_an_episode(own):
 
 
 def test_an_endless_episode_is_refused(own, monkeypatch):
-    monkeypatch.setattr("evaluators.environment.ENDLESS_TURNS", 50)
+    monkeypatch.setattr("islands.evaluators.environment.ENDLESS_TURNS", 50)
     with pytest.raises(islands.InputError, match="`steps`"):
         own(length=-1)
 
@@ -165,7 +165,7 @@ def test_a_note_names_what_is_left_out(monkeypatch):
 
     monkeypatch.setitem(gymnasium.registry, "Told-v0", gymnasium.envs.registration.EnvSpec("Told-v0", make))
     problem = load_settings({"problem": {"name": "gymnasium", "id": "Told-v0"}}).problem.build({})
-    assert list(problem.senses().own) == ["obs[cell]"]
+    assert list(problem.spaces().own) == ["obs[cell]"]
     assert sum("obs[mission]" in note for note in problem.notes) == 1
 
 

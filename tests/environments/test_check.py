@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 import islands
 from islands.cli.main import app
-from islands.problems import checker
+from islands.problems.own import checker
 
 CALLS = itertools.count()
 

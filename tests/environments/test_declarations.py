@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import islands
-from evaluators.senses import Senses
+from islands.evaluators.spaces import Spaces
 
 
 class Plain(islands.Environment):
@@ -15,8 +15,8 @@ class Plain(islands.Environment):
         return 0.0
 
 
-def senses(**declared):
-    return Senses.of(type("Own", (Plain,), declared)())
+def spaces(**declared):
+    return Spaces.of(type("Own", (Plain,), declared)())
 
 
 WRONG = [None, 2.5, "ab", object(), len, np.array(3), iter("ab")]
@@ -40,14 +40,14 @@ WRONG = [None, 2.5, "ab", object(), len, np.array(3), iter("ab")]
 )
 def test_a_wrong_declaration_is_named(key, value):
     with pytest.raises(islands.InputError, match=f"Own: .*`{key}`"):
-        senses(**{key: value})
+        spaces(**{key: value})
 
 
 def test_names_need_not_be_text():
-    found = senses(actions=range(21), measurements=np.arange(2), judgments={5: range(2)}, cuts={1: [0.5]})
+    found = spaces(actions=range(21), measurements=np.arange(2), judgments={5: range(2)}, cuts={1: [0.5]})
     assert found.actions == [str(number) for number in range(21)]
     assert found.judgments == [("5", ["0", "1"]), ("1 > 0.5", ["no", "yes"])]
 
 
 def test_a_measurement_may_stay_uncut_beside_other_judgments():
-    assert senses(judgments={"on": ["no", "yes"]}, cuts={"x": []}, start=3, steps=None).results == [2]
+    assert spaces(judgments={"on": ["no", "yes"]}, cuts={"x": []}, start=3, steps=None).results == [2]

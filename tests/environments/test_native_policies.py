@@ -11,13 +11,13 @@ import numpy as np
 import pytest
 
 import islands
-from evaluators.rng import Stream
-from islands.cluster.crew import InlineCrew
+from islands.cluster.executor import InlineExecutor
+from islands.evaluators.rng import Stream
+from islands.evolution.plan import make_plan
 from islands.evolution.scoring import common_episodes
-from islands.runs.plan import make_plan
-from islands.runs.trials import Trials
+from islands.programs.decision_tree.view import DecisionView
+from islands.results.held_out import HeldOut
 from islands.settings.load import load_settings
-from islands.views.decision import DecisionView
 from islands.views.source import python_source
 
 from .solo import Solo
@@ -176,9 +176,11 @@ def test_generated_spaces(number):
     plan = make_plan(
         load_settings(SMALL | {"problem.name": "own:Own", "test.episodes": 2}), {"own:Own": kind}
     )
-    trees = plan.recipes[0].representation
+    trees = plan.configs[0].representation
     genomes = trees.random(6, np.random.default_rng(number))
-    tested = Trials(plan, InlineCrew()).play(trees.controller(genomes, "frozen"), 6, Stream.TEST, 2)[..., 0]
+    tested = HeldOut(plan, InlineExecutor()).play(trees.controller(genomes, "frozen"), 6, Stream.TEST, 2)[
+        ..., 0
+    ]
     for at, expected in enumerate(tested.tolist()):
         policy = policy_in(python_source(DecisionView(trees, genomes[at : at + 1])))
         assert returns(policy, Generated(number), plan.settings) == expected

@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import islands
-from evaluators.batches import Batch
-from evaluators.controller import Obedient
-from evaluators.guarded import GuardedArena
-from evaluators.rehearsal import rehearse
-from evaluators.sampling import quantile_cuts, record
+from islands.evaluators.batches import Batch
+from islands.evaluators.controller import Obedient
+from islands.evaluators.sampling import quantile_cuts, record
+from islands.evaluators.user.compile_check import check_compilation
+from islands.evaluators.user.guarded import GuardedArena
 
 SMALL = {
     "generations": 4,
@@ -185,7 +185,7 @@ def test_a_result_that_observe_leaves_alone_stays_as_it_was():
         def act(self, agent, action):
             return 0
 
-    environment = rehearse(Counter()).environment
+    environment = check_compilation(Counter()).environment
     trace = record(GuardedArena(environment).play_compiled, environment, 0)
     assert trace.turns[:, 2].tolist() == [1, 1, 2, 2, 3, 3]
 
@@ -194,5 +194,8 @@ def test_a_cut_is_not_taken_for_a_result_out_of_range():
     class Cut(Guess):
         cuts = {"number": [0.5]}
 
-    arena, keys = GuardedArena(rehearse(Cut()).environment), np.arange(1, 7, dtype=np.uint64).reshape(2, 3)
+    arena, keys = (
+        GuardedArena(check_compilation(Cut()).environment),
+        np.arange(1, 7, dtype=np.uint64).reshape(2, 3),
+    )
     assert (arena.play_compiled(Batch(Obedient(), keys, keys)).objectives == 20).all()

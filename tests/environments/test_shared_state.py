@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 
 import islands
-from evaluators.arena import open_arena
-from evaluators.batches import Batch
-from evaluators.controller import Obedient
-from evaluators.rehearsal import rehearse
-from evaluators.senses import Senses
-from islands.problems import checker
+from islands.evaluators.arena import open_arena
+from islands.evaluators.batches import Batch
+from islands.evaluators.controller import Obedient
+from islands.evaluators.spaces import Spaces
+from islands.evaluators.user.compile_check import check_compilation
+from islands.problems.own import checker
 
 WINS, DATA, LOADS, SQUARES = 0, None, [], {}
 LOG, TABLE, ARRAY, STATE, TICKETS = (
@@ -143,7 +143,7 @@ def variant(**members):
 def scores(environment):
     keys, controller = np.arange(1, 13, 2, dtype=np.uint64).reshape(2, 3), Obedient()
     controller.together = (2, 3)
-    arena = open_arena(environment, Senses.of(environment))
+    arena = open_arena(environment, Spaces.of(environment))
     return [score for _ in range(2) for score in arena.play(Batch(controller, keys, keys)).objectives.flat]
 
 
@@ -155,7 +155,7 @@ def _briefly(monkeypatch):
 @pytest.mark.parametrize("reusable", [False, True])
 @pytest.mark.parametrize("win", [*VISIBLE, by_default, by_helper, by_self])
 def test_every_episode_has_the_first_win(win, reusable):
-    assert scores(rehearse(variant(win=win, reusable=reusable)()).environment) == [1] * 12
+    assert scores(check_compilation(variant(win=win, reusable=reusable)()).environment) == [1] * 12
 
 
 @pytest.mark.parametrize("win", VISIBLE)
@@ -184,7 +184,7 @@ def test_episodes_that_depend_on_their_order_are_refused():
             return Levels.played % 4
 
     with pytest.raises(islands.InputError, match=r"(?s)line \d+: .*`played`.*Levels.played \+= 1"):
-        rehearse(Levels())
+        check_compilation(Levels())
 
 
 def test_a_counter_that_reaches_no_result_goes_on_counting(monkeypatch):
@@ -197,13 +197,13 @@ def test_a_counter_that_reaches_no_result_goes_on_counting(monkeypatch):
                 raise OSError("down")
             return 0
 
-    rehearsal = rehearse(Counting())
+    trial = check_compilation(Counting())
     before = Counting.calls[0]
-    scores(rehearsal.environment)
-    assert (Counting.calls[0] - before, rehearsal.shared) == (12 * 30, [])
+    scores(trial.environment)
+    assert (Counting.calls[0] - before, trial.shared) == (12 * 30, [])
     monkeypatch.setenv("DOWN", "1")
     with pytest.raises(OSError, match="down"):
-        scores(rehearsal.environment)
+        scores(trial.environment)
 
 
 def test_a_cache_stays_as_the_trial_filled_it():
@@ -217,14 +217,14 @@ def test_a_cache_stays_as_the_trial_filled_it():
             SQUARES[action] = DATA[action] ** 2
         return SQUARES[action] == (4, 9)[action]
 
-    assert scores(rehearse(variant(act=act)()).environment) == [30] * 12
+    assert scores(check_compilation(variant(act=act)()).environment) == [30] * 12
     assert len(LOADS) == 3
 
 
 def test_a_modules_generator_follows_the_episode():
-    rehearsal = rehearse(variant(act=lambda self, agent, action: RNG.random())())
-    found = scores(rehearsal.environment)
-    assert (found[:6], len(set(found)), rehearsal.unrepeatable) == (found[6:], 6, "")
+    trial = check_compilation(variant(act=lambda self, agent, action: RNG.random())())
+    found = scores(trial.environment)
+    assert (found[:6], len(set(found)), trial.unrepeatable) == (found[6:], 6, "")
 
 
 def test_a_reset_in_python_shares_nothing_with_other_compiled_episodes():
@@ -237,7 +237,7 @@ def test_a_reset_in_python_shares_nothing_with_other_compiled_episodes():
         def act(self, agent, action):
             return self.prize
 
-    environment = rehearse(Mixed()).environment
+    environment = check_compilation(Mixed()).environment
     assert (environment._islands_execution.compiled, scores(environment)) == ("steps", [30] * 12)
 
 

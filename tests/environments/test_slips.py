@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 
 import islands
-from evaluators import environment as protocol
-from evaluators.arena import open_arena
-from evaluators.batches import Batch
-from evaluators.controller import Obedient, RandomActions
-from evaluators.rehearsal import _difference, rehearse
-from evaluators.rng import Stream, keys
-from evaluators.sampling import Trace
-from evaluators.senses import Senses
-from islands.problems import checker
-from islands.problems.custom import CustomSettings, recall_former_limit
+from islands.evaluators import environment as protocol
+from islands.evaluators.arena import open_arena
+from islands.evaluators.batches import Batch
+from islands.evaluators.controller import Obedient, RandomActions
+from islands.evaluators.rng import Stream, keys
+from islands.evaluators.sampling import Recording
+from islands.evaluators.spaces import Spaces
+from islands.evaluators.user.compile_check import _difference, check_compilation
+from islands.problems.own import checker
+from islands.problems.own.settings import CustomSettings, recall_former_limit
 
 SMALL = {
     "generations": 2,
@@ -53,10 +53,10 @@ def variant(**members):
 
 
 def play(environment, controller=None, worlds=KEYS):
-    senses = Senses.of(environment)
-    controller = controller or RandomActions(senses)
+    spaces = Spaces.of(environment)
+    controller = controller or RandomActions(spaces)
     controller.together = (2, 4)
-    return open_arena(environment, senses).play(Batch(controller, worlds, worlds))
+    return open_arena(environment, spaces).play(Batch(controller, worlds, worlds))
 
 
 @pytest.fixture(autouse=True)
@@ -78,7 +78,7 @@ def test_other_names_are_the_users(name):
         setattr(self, name, 1000)
 
     made = variant(reset=reset, steps=30, **{name: lambda self, machine, job: None})()
-    assert (play(rehearse(made).environment).objectives == 20).all()
+    assert (play(check_compilation(made).environment).objectives == 20).all()
 
 
 def counts_jobs(self, agent, action):
@@ -107,22 +107,22 @@ def counts_down(self, agent, action):
 )
 def test_a_documented_name_that_is_misused_is_named(members, name):
     with pytest.raises(islands.InputError, match=f"`{name}` is a name that Environment uses"):
-        rehearse(variant(**members)())
+        check_compilation(variant(**members)())
 
 
 def test_an_episode_without_a_limit_is_whole_and_its_length_is_measured():
-    environment = rehearse(variant(customers=500)()).environment
+    environment = check_compilation(variant(customers=500)()).environment
     assert (play(environment).objectives == 500).all()
     assert protocol.usual_turns(environment) == pytest.approx(500, abs=1)
 
 
 def test_one_that_never_ends_is_refused():
     with pytest.raises(islands.InputError, match=r"not ended after 2,000 turns\. Set `steps`"):
-        rehearse(variant(customers=0)())
+        check_compilation(variant(customers=0)())
 
 
 def test_a_run_stored_under_the_former_limit_is_told_what_to_add():
-    long, short = (CustomSettings().rehearsed(variant(customers=count)()) for count in (101, 100))
+    long, short = (CustomSettings().tried(variant(customers=count)()) for count in (101, 100))
     with pytest.raises(islands.InputError, match="add `steps = 100`"):
         recall_former_limit(long, print)
     recall_former_limit(short, (said := []).append)
@@ -157,7 +157,7 @@ class Fickle(islands.Environment):
 
 @pytest.fixture(params=[True, False], ids=["compiled", "python"])
 def fickle(request):
-    environment = rehearse(Fickle(), compile=request.param).environment
+    environment = check_compilation(Fickle(), compile=request.param).environment
     assert (environment._islands_execution.compiled == "all") == request.param
     return environment
 
@@ -182,14 +182,14 @@ def test_a_faulty_program_excuses_the_environment():
         def begin(self, lane):
             lane.faulty = True
 
-    environment = rehearse(Fickle(), compile=False).environment
+    environment = check_compilation(Fickle(), compile=False).environment
     environment.seen = environment.wait = math.nan
     assert play(environment, Faulty()).faulty.all()
 
 
 @pytest.mark.filterwarnings("ignore:divide by zero")
 def test_scores_do_not_depend_on_the_batch():
-    environment = rehearse(Fickle()).environment
+    environment = check_compilation(Fickle()).environment
     environment.fragile = True
     together = play(environment).objectives[..., 0]
     alone = [play(environment, worlds=key.reshape(1, 1)).objectives[0, 0, 0] for key in KEYS.flat]
@@ -230,7 +230,7 @@ def test_a_cost_that_is_never_positive_is_queried(tmp_path):
     ],
 )
 def test_a_tiny_difference_excuses_nothing_that_follows(last, length, objective, found):
-    one = Trace(np.array([[0, 0, 0.5], [0, 0, 1]]), 2, np.array([10.0]))
-    other = Trace(np.array([[0, 0, 0.5 + 1e-9], [0, 0, last]]), length, np.array([objective]))
-    difference = _difference(one, other, Senses.of(Serves()), rounding=True)
+    one = Recording(np.array([[0, 0, 0.5], [0, 0, 1]]), 2, np.array([10.0]))
+    other = Recording(np.array([[0, 0, 0.5 + 1e-9], [0, 0, last]]), length, np.array([objective]))
+    difference = _difference(one, other, Spaces.of(Serves()), rounding=True)
     assert (found in difference, bool(difference)) == (True, bool(found))

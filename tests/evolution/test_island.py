@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from evaluators.local import LocalEvaluators
-from evaluators.rng import Stream
 from islands import InputError
+from islands.evaluators.local import LocalEvaluators
+from islands.evaluators.rng import Stream, common_episodes
 from islands.evolution import records, scoring
 from islands.evolution.island import Island
+from islands.evolution.plan import make_plan
 from islands.evolution.records import Snapshot
-from islands.evolution.selection import tournament
-from islands.runs.plan import make_plan
+from islands.search.selection import tournament
 from islands.settings.load import load_settings
 
 SMALL = {"islands.population": 20, "training.episodes": 2, "rules.enabled": False}
@@ -20,7 +20,7 @@ def plan_of(**changes):
 
 def island_of(plan, number):
     return Island(
-        plan.recipes[number], number, LocalEvaluators(plan.problem.environment, plan.senses), Snapshot()
+        plan.configs[number], number, LocalEvaluators(plan.problem.environment, plan.spaces), Snapshot()
     )
 
 
@@ -63,13 +63,13 @@ def test_a_tournament_of_seven_picks_by_the_known_law():
 def test_training_worlds_are_fixed_or_fresh_and_never_validation_or_test_worlds():
     def worlds(fresh, island, generation):
         return set(
-            scoring.training_episodes(plan_of(training__fresh=fresh).recipes[0], island, generation, 1)[0]
+            scoring.training_episodes(plan_of(training__fresh=fresh).configs[0], island, generation, 1)[0]
         )
 
     assert worlds(False, 0, 0) == worlds(False, 0, 9)
-    shared = plan_of(training__shared=True).recipes[0]
+    shared = plan_of(training__shared=True).configs[0]
     assert set(scoring.training_episodes(shared, 1, 9, 1)[0]) == worlds(True, 0, 9)
-    unseen = [set(scoring.common_episodes(0, stream, 2, 1)[0]) for stream in (Stream.VALIDATION, Stream.TEST)]
+    unseen = [set(common_episodes(0, stream, 2, 1)[0]) for stream in (Stream.VALIDATION, Stream.TEST)]
     assert len(set().union(worlds(True, 0, 0), worlds(True, 0, 9), worlds(True, 1, 0), *unseen)) == 10
 
 
@@ -86,15 +86,19 @@ def test_migrants_are_scored_on_their_new_island_replace_its_worst_and_breed():
     alone.advance(1, {}, False)
     log = joined.advance(1, {0: [parcel]}, False).migrations
 
-    episodes = scoring.training_episodes(plan.recipes[1], 1, 0, 2)
-    here = scoring.play(plan.recipes[1], joined.evaluators, parcel.genomes, "testing", *episodes)
-    assert log["arrival_score"].tolist() == (-here.members.costs[:, 0]).tolist() != log["home_score"].tolist()
+    episodes = scoring.training_episodes(plan.configs[1], 1, 0, 2)
+    here = scoring.play(plan.configs[1], joined.evaluators, parcel.genomes, "testing", *episodes)
+    assert (
+        log["arrival_score"].tolist() == (-here.population.costs[:, 0]).tolist() != log["home_score"].tolist()
+    )
     assert log["fate"].tolist() == [records.JOINED] * 2
-    expected = [*alone.members.genomes[:-2], *parcel.genomes]
-    assert sorted(g.tobytes() for g in joined.members.genomes) == sorted(g.tobytes() for g in expected)
+    expected = [*alone.population.genomes[:-2], *parcel.genomes]
+    assert sorted(g.tobytes() for g in joined.population.genomes) == sorted(g.tobytes() for g in expected)
 
     joined.advance(8, {}, False)
-    assert (joined.members.genomes["link"] == parcel.genomes["link"][0]).mean() > 0.7  # strangers share 1/60
+    assert (
+        joined.population.genomes["link"] == parcel.genomes["link"][0]
+    ).mean() > 0.7  # strangers share 1/60
 
 
 def test_a_flood_of_migrants_replaces_half_at_most():
@@ -102,7 +106,7 @@ def test_a_flood_of_migrants_replaces_half_at_most():
     parcels = island_of(plan, 0).advance(2, {}, False).parcels
     island = island_of(plan, 1)
     log = island.advance(1, {0: parcels}, False).migrations
-    assert np.bincount(log["fate"]).tolist() == [10, 30] and len(island.members.genomes) == 20
+    assert np.bincount(log["fate"]).tolist() == [10, 30] and len(island.population.genomes) == 20
     assert (
         log["arrival_score"][log["fate"] == records.JOINED].min()
         >= log["arrival_score"][log["fate"] > 0].max()

@@ -8,13 +8,13 @@ from hypothesis.extra.numpy import arrays
 from pymoo.operators.survival.rank_and_crowding.metrics import calc_crowding_distance
 from pymoo.util.nds.non_dominated_sorting import NonDominatedSorting
 
-from evaluators.batches import Scores
-from evaluators.controller import Controller
+from islands.evaluators.batches import Scores
+from islands.evaluators.controller import Controller
 from islands.evolution.island import Island
-from islands.evolution.members import Goal, Members
-from islands.evolution.nsga2 import best_front, by_front_and_crowding, crowding, fronts
+from islands.evolution.plan import make_plan
 from islands.evolution.records import Snapshot
-from islands.runs.plan import make_plan
+from islands.search.nsga2 import best_front, by_front_and_crowding, crowding, fronts
+from islands.search.population import Goal, Population
 from islands.settings.load import load_settings
 
 quick = settings(derandomize=True, deadline=None, max_examples=150)
@@ -24,9 +24,9 @@ tied = arrays(
 )
 
 
-def members(costs, violation=0.0):
+def population(costs, violation=0.0):
     costs = np.array(costs, float)
-    return Members(np.arange(len(costs)), costs, np.zeros(len(costs)) + violation)
+    return Population(np.arange(len(costs)), costs, np.zeros(len(costs)) + violation)
 
 
 @quick
@@ -44,20 +44,26 @@ def test_fronts_and_crowding_agree_with_pymoo(costs):
 def test_a_smaller_violation_comes_first_and_faults_last(costs, seed):
     violation = np.random.default_rng(seed).choice([0, 0, 1, 2.5, np.inf], len(costs))
     costs[np.isinf(violation)] = np.inf
-    order = by_front_and_crowding(members(costs, violation))
+    order = by_front_and_crowding(population(costs, violation))
     assert sorted(order) == list(range(len(costs)))
     np.testing.assert_array_equal(violation[order], np.sort(violation))
-    assert (violation[best_front(members(costs, violation), 5)] == violation.min()).all()
+    assert (violation[best_front(population(costs, violation), 5)] == violation.min()).all()
 
 
 def test_clones_do_not_crowd_out_others():
-    assert list(by_front_and_crowding(members([[0, 1], [0, 1], [0, 1], [1, 0], [2, 2]]))) == [0, 3, 4, 1, 2]
+    assert list(by_front_and_crowding(population([[0, 1], [0, 1], [0, 1], [1, 0], [2, 2]]))) == [
+        0,
+        3,
+        4,
+        1,
+        2,
+    ]
 
 
 def test_a_thinned_front_keeps_its_ends_and_drops_the_crowded():
     line = np.array([0, 0.49, 0.5, 0.51, 0.75, 1])
-    assert list(best_front(members(np.c_[line, 1 - line]), 5)) == [0, 1, 3, 4, 5]
-    assert list(best_front(members(np.c_[line, 1 - line]), 2)) == [0, 5]
+    assert list(best_front(population(np.c_[line, 1 - line]), 5)) == [0, 1, 3, 4, 5]
+    assert list(best_front(population(np.c_[line, 1 - line]), 2)) == [0, 5]
 
 
 def varied(parents, rng):
@@ -111,9 +117,9 @@ class Zdt1:
 def test_an_island_solves_zdt1_in_250_generations():
     changes = {"selection": {"method": "nsga2", "tournament": 2}, "training.episodes": 1}
     goal = Goal(("f1", "f2"), {"f1": "min", "f2": "min"}, None)
-    recipe = replace(make_plan(load_settings(changes)).recipes[0], representation=Vectors(), goal=goal)
-    island = Island(replace(recipe, breed=Vectors().breed), 0, Zdt1(), Snapshot())
+    config = replace(make_plan(load_settings(changes)).configs[0], representation=Vectors(), goal=goal)
+    island = Island(replace(config, breed=Vectors().breed), 0, Zdt1(), Snapshot())
     island.advance(250, {}, False)
     # The true front has 2/3.
-    assert 0.655 < moocore.hypervolume(island.members.costs, ref=[1, 1]) < 2 / 3
+    assert 0.655 < moocore.hypervolume(island.population.costs, ref=[1, 1]) < 2 / 3
     assert 0.655 < moocore.hypervolume(island.archive.costs, ref=[1, 1]) < 2 / 3

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import islands
-from islands.runs.plan import make_plan
+from islands.evolution.plan import make_plan
 from islands.settings.load import load_settings
 
 SMALL = {

@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 
 import islands
-from evaluators.arena import open_arena
-from evaluators.batches import Batch
-from evaluators.controller import RandomActions
-from evaluators.rehearsal import rehearse
-from evaluators.rng import keys
-from evaluators.sampling import record
-from evaluators.senses import Senses
-from evaluators.tileworld import maps
-from evaluators.tileworld.world import World
+from islands.evaluators.arena import open_arena
+from islands.evaluators.batches import Batch
+from islands.evaluators.controller import RandomActions
+from islands.evaluators.rng import keys
+from islands.evaluators.sampling import record
+from islands.evaluators.spaces import Spaces
+from islands.evaluators.user.compile_check import check_compilation
+from islands.problems.tileworld import maps
+from islands.problems.tileworld.world import World
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SANTA_FE = EXAMPLES.parents[1] / "shared/data/santafe_trail.txt"
@@ -49,13 +49,13 @@ def test_trail_files(tmp_path):
 
 
 def test_the_plain_tile_world_is_the_built_in_one():
-    plain = rehearse(example("tileworld")["TileWorld"](maps.DEFAULT_LAYOUT.split())).environment
+    plain = check_compilation(example("tileworld")["TileWorld"](maps.DEFAULT_LAYOUT.split())).environment
     built_in = World(maps.parse_map(maps.DEFAULT_LAYOUT), tiles=30, holes=30, agents=3)
     assert plain._islands_execution.compiled == "all"
-    senses, worlds = Senses.of(plain), keys(3, np.arange(200))
-    plays = [open_arena(world, senses).play for world in (plain, built_in)]
+    spaces, worlds = Spaces.of(plain), keys(3, np.arange(200))
+    plays = [open_arena(world, spaces).play for world in (plain, built_in)]
     ours, theirs = (
-        play(Batch(RandomActions(senses), worlds, worlds[None])).objectives[..., 0] for play in plays
+        play(Batch(RandomActions(spaces), worlds, worlds[None])).objectives[..., 0] for play in plays
     )
     assert np.array_equal(ours, theirs)
     assert ours.sum() > 50

@@ -7,8 +7,8 @@ import sys
 PLAY = """
 import importlib, sys
 import numpy as np
-from evaluators.jit import kernels
-from evaluators.primitives import member
+from islands.evaluators.jit import kernels
+from islands.evaluators.intrinsics import member
 
 def kernel(things, out):
     out[0] = member(things, 0).value()
@@ -58,7 +58,7 @@ def test_no_process_runs_stale_or_anothers_code(tmp_path):
 
 DAMAGE = """
 import numba, pathlib, random
-from evaluators.jit.cache import compile_cached
+from islands.evaluators.jit.cache import compile_cached
 
 def triple(x):
     return 3 * x

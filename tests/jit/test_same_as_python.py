@@ -6,14 +6,14 @@ from functools import cached_property
 import numpy as np
 import pytest
 
-from evaluators.arena import open_arena
-from evaluators.batches import Batch
-from evaluators.controller import RandomActions
-from evaluators.environment import Environment
-from evaluators.errors import InputError, RunError
-from evaluators.rehearsal import rehearse
-from evaluators.rng import keys
-from evaluators.senses import Senses
+from islands.evaluators.arena import open_arena
+from islands.evaluators.batches import Batch
+from islands.evaluators.controller import RandomActions
+from islands.evaluators.environment import Environment
+from islands.evaluators.errors import InputError, RunError
+from islands.evaluators.rng import keys
+from islands.evaluators.spaces import Spaces
+from islands.evaluators.user.compile_check import check_compilation
 
 WORLDS = keys(5, np.arange(6))
 LUCK = keys(6, np.arange(3)[:, None], np.arange(6))
@@ -31,11 +31,11 @@ class Base(Environment):
         return action
 
 
-def scores(environment, worlds=WORLDS, luck=LUCK):
-    senses = Senses.of(environment)
-    arena, controller = open_arena(environment, senses), RandomActions(senses)
+def scores(environment, worlds=WORLDS, rng_keys=LUCK):
+    spaces = Spaces.of(environment)
+    arena, controller = open_arena(environment, spaces), RandomActions(spaces)
     controller.together = (2, 3)
-    return arena.play(Batch(controller, worlds, luck)).objectives[..., 0]
+    return arena.play(Batch(controller, worlds, rng_keys)).objectives[..., 0]
 
 
 def by_hand(make):
@@ -162,11 +162,11 @@ class Lazy(Base):
     ],
 )
 def test_scores_are_those_of_plain_python(make, compiled, obstacle):
-    rehearsal = rehearse(make())
-    assert rehearsal.environment._islands_execution.compiled == compiled, rehearsal.obstacle
-    assert obstacle in rehearsal.obstacle
-    assert bool(rehearsal.notes) == (compiled == "nothing")
-    assert np.array_equal(scores(rehearsal.environment), by_hand(make))
+    trial = check_compilation(make())
+    assert trial.environment._islands_execution.compiled == compiled, trial.obstacle
+    assert obstacle in trial.obstacle
+    assert bool(trial.notes) == (compiled == "nothing")
+    assert np.array_equal(scores(trial.environment), by_hand(make))
 
 
 class RarelyFloat(Base):
@@ -183,7 +183,7 @@ class RarelyFloat(Base):
 
 
 def test_a_float_on_a_path_that_the_rehearsal_missed_is_kept():
-    environment = rehearse(RarelyFloat()).environment
+    environment = check_compilation(RarelyFloat()).environment
     environment.rare = True
     assert environment._islands_execution.compiled == "all"
     assert scores(environment)[0, 0] == pytest.approx(sum((1 - 4.0**-n) / 3 for n in range(1, 13)))
@@ -208,7 +208,7 @@ class OwnGenerator(Base):
 @pytest.mark.parametrize(("make", "compiled"), [(NumpyDraws, "nothing"), (OwnGenerator, "steps")])
 def test_other_generators_follow_the_episodes_key(make, compiled):
     np.random.seed(3)
-    first, second = (rehearse(make()).environment for _ in range(2))
+    first, second = (check_compilation(make()).environment for _ in range(2))
     assert first._islands_execution.compiled == compiled
     assert len(set(scores(first)[0])) == len(WORLDS)
     assert np.array_equal(scores(first)[1:, 2:], scores(second, WORLDS[2:], LUCK[1:, 2:]))
@@ -232,7 +232,7 @@ class Misbehaves(Base):
 
 @pytest.fixture(scope="module")
 def compiled_misbehaver():
-    environment = rehearse(Misbehaves()).environment
+    environment = check_compilation(Misbehaves()).environment
     assert environment._islands_execution.compiled == "all"
     return environment
 
@@ -256,4 +256,4 @@ def test_a_slip_is_caught_before_or_during_a_run(
     with pytest.raises(error, match=message):
         scores(compiled_misbehaver)
     with pytest.raises(InputError, match=message):
-        rehearse(compiled_misbehaver)
+        check_compilation(compiled_misbehaver)

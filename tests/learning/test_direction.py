@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import islands
-from evaluators.controller import Reward
-from evaluators.rehearsal import rehearse
-from evaluators.rewards import reward_for
+from islands.evaluators.controller import Reward
+from islands.evaluators.user.compile_check import check_compilation
+from islands.evaluators.user.rewards import reward_for
 
 SETTINGS = {
     "generations": 4,
@@ -115,4 +115,4 @@ def test_an_objective_that_the_rewards_say_nothing_of_is_paid_at_the_end(environ
 
 
 def test_rewards_that_are_hints_are_kept():
-    assert reward_for(rehearse(Shaped()).environment, "cost") == Reward(1.0)
+    assert reward_for(check_compilation(Shaped()).environment, "cost") == Reward(1.0)

@@ -3,17 +3,17 @@
 import numpy as np
 import pytest
 
-from evaluators.arena import Arena
-from evaluators.batches import Batch
-from evaluators.controller import Reward
-from evaluators.environment import Environment
-from evaluators.rng import keys
-from evaluators.senses import Senses
-from islands.gnp.graphs import Graphs
-from islands.gnp.settings import GnpSettings
-from rules.keys import ABSENT
-from rules.tuning.controller import Learner
-from rules.tuning.rulebook import Contexts, Rulebook
+from islands.evaluators.arena import Arena
+from islands.evaluators.batches import Batch
+from islands.evaluators.controller import Reward
+from islands.evaluators.environment import Environment
+from islands.evaluators.rng import keys
+from islands.evaluators.spaces import Spaces
+from islands.programs.gnp.graphs import Graphs
+from islands.programs.gnp.settings import GnpSettings
+from islands.rules.keys import ABSENT
+from islands.rules.tuning.controller import Learner
+from islands.rules.tuning.rulebook import Contexts, Rulebook
 
 
 class Corridor(Environment):
@@ -37,7 +37,7 @@ class Corridor(Environment):
         objectives[1] = self.spelt
 
 
-SENSES = Senses.of(Corridor(1, True))
+SPACES = Spaces.of(Corridor(1, True))
 
 
 @pytest.mark.parametrize(
@@ -52,7 +52,7 @@ SENSES = Senses.of(Corridor(1, True))
 )
 def test_sarsas_last_update(ends, payment, expected):
     graphs = Graphs(
-        GnpSettings(judgment_nodes=1, processing_nodes=2, epsilon=0, alpha=0.5, gamma=0.8), SENSES
+        GnpSettings(judgment_nodes=1, processing_nodes=2, epsilon=0, alpha=0.5, gamma=0.8), SPACES
     )
     genomes = np.zeros(1, graphs.dtype)
     genomes["start"], genomes["function"][0, 1:], genomes["link"][0, 1:] = 1, 2, 2
@@ -70,7 +70,7 @@ def test_the_tuners_gradient_is_that_of_its_objective(ends, bonus):
     book = Rulebook(np.array([[0], [1], [ABSENT]], np.int16), Contexts(3, 0), weights[None])
     holds = np.array([[t % 2 == 0, t % 2 == 1, True] for t in range(steps)], float)
     for key in keys(np.arange(5)):
-        learner = Learner(SENSES, book, discount, trace, scale, bonus)
+        learner = Learner(SPACES, book, discount, trace, scale, bonus)
         scores = Arena(Corridor(steps, ends)).play(Batch(learner, np.array([key]), np.array([[key]])))
         actions = np.array(list(np.base_repr(int(scores.objectives[0, 0, 1]), 3).zfill(steps)), int)
         rewards, values = np.arange(1, steps + 1) * (actions + 1) / scale, np.r_[holds @ weights[:, 3], 0]

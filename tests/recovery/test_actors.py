@@ -6,13 +6,13 @@ import ray
 
 import islands
 from benchmarks.faults import ACTORS, living, until
-from evaluators import patience
 from islands.cluster import capacity
+from islands.cluster.watcher import Watcher
+from islands.evaluators import retry as retry
+from islands.plugins.resolver import resolve, search_in, set_aside
 from islands.runs import commands
 from islands.runs import tuning as tuning_stage
-from islands.runs.watcher import Watcher
 from islands.settings.load import load_settings
-from islands.settings.objects import resolve, search_in, set_aside
 
 
 def actors(kind):
@@ -100,7 +100,7 @@ def test_kills_at_every_stage_change_nothing(job, monkeypatch):
 
 
 def test_losing_all_evaluators_at_once_is_one_failure(gnp, monkeypatch):
-    monkeypatch.setattr(patience, "CRASHES", 2)  # the driver's own patience, in the closing tests
+    monkeypatch.setattr(retry, "CRASHES", 2)  # the driver's own patience, in the closing tests
     saboteur = Saboteur({"testing random": lambda: [actor.kill() for actor in actors("evaluator")]})
     assert gnp.agrees(saboteur.run(gnp, {"evaluators.count": 2}))
 
@@ -174,7 +174,7 @@ def test_an_error_in_an_environment_stops_the_run_and_leaves_it_resumable(gnp, t
     [("failing", "(?s)troubles.py.*KeyError: 'no such gene'"), ("crashing", "died 2 times")],
 )
 def test_a_policy_that_always_fails_is_not_tried_for_ever(gnp, monkeypatch, policy, message):
-    monkeypatch.setattr(patience, "CRASHES", 2)
+    monkeypatch.setattr(retry, "CRASHES", 2)
     changes = {"variation": f"troubles:{policy}", "islands.count": 1, "evaluators.count": 0}
     with pytest.raises(islands.RunError, match=message):
         gnp.run(changes | {"rules.enabled": False, "rules.tuning.enabled": False}, inline=False)

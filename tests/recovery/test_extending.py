@@ -11,10 +11,10 @@ import pytest
 
 import islands
 from benchmarks.faults import JOBS
+from islands.cluster.watcher import Watcher
+from islands.results.folder import EXTENSION
+from islands.results.run import TABLES
 from islands.runs import commands, tuning
-from islands.runs.folder import EXTENSION
-from islands.runs.stored import TABLES
-from islands.runs.watcher import Watcher
 
 SMALL = {"rules.tuning.rounds": 3, "rules.tuning.pruning_rounds": 3, "rules.matching": False}
 SMALL |= {"generations": 3, "test.episodes": 4, "report": False}

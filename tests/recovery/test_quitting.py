@@ -13,7 +13,7 @@ import yaml
 
 import islands
 from benchmarks.faults import Driver, living, until
-from islands.runs.sentry import ECHO_SECONDS
+from islands.cluster.sentry import ECHO_SECONDS
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads other processes as Linux shows them")
 
@@ -52,11 +52,11 @@ class Script(Driver):
 
 def under_way(driver, folder):
     until(lambda: driver.ended or list(folder.glob("out/**/*.ckpt")))
-    assert driver.members() and not driver.ended, driver.log.read_text()
+    assert driver.population() and not driver.ended, driver.log.read_text()
 
 
 def server(driver, name):
-    return next(process for process in driver.members() if process.name() == name)
+    return next(process for process in driver.population() if process.name() == name)
 
 
 def signal_twice(driver, number=signal.SIGINT):

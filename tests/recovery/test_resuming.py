@@ -11,12 +11,12 @@ import pyarrow.parquet as pq
 import pytest
 
 import islands
-from evaluators.tileworld.maps import DEFAULT_LAYOUT
 from islands.cluster import coordinator
+from islands.cluster.watcher import Watcher
+from islands.problems.tileworld.maps import DEFAULT_LAYOUT
+from islands.results.checkpoint import Checkpoints, decode, encode
+from islands.results.folder import EXTENSION, locked
 from islands.runs import commands, tuning
-from islands.runs.checkpoint import Checkpoints, decode, encode
-from islands.runs.folder import EXTENSION, locked
-from islands.runs.watcher import Watcher
 from islands.settings.load import load_settings
 
 PLAIN = {"rules.tuning.enabled": False, "rules.matching": False, "generations": 6}
@@ -80,7 +80,7 @@ def test_migrants_arrive_after_the_lag_and_are_used(gnp):
     )
 
     def population(run):
-        genomes = Checkpoints(run.folder).load(print)[0].snapshots[1].members.genomes
+        genomes = Checkpoints(run.folder).load(print)[0].snapshots[1].population.genomes
         return [b"".join(genome[name].tobytes() for name in genomes.dtype.names) for genome in genomes]
 
     founders = set(population(first))
@@ -177,7 +177,7 @@ def test_a_changed_map_is_refused_and_a_missing_one_is_not_needed(gnp, tmp_path)
 
 
 def test_a_changed_table_is_refused(gp, tmp_path):
-    table = pq.read_table(Path(islands.__file__).parent / "tables" / "default.parquet")
+    table = pq.read_table(Path(islands.__file__).parent / "problems/allocation/tables" / "default.parquet")
     pq.write_table(table, file := tmp_path / "results.parquet")
     folder = interrupted(gp, "starting", {"problem.table": str(file)}).folder
     pq.write_table(table.slice(1), file)

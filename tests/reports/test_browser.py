@@ -10,7 +10,7 @@ import subprocess
 import pytest
 from probe import SCRIPT
 
-from islands.reports import write_report
+from islands import report
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 FLAGS = (
@@ -39,7 +39,7 @@ document.body.textContent = JSON.stringify(seen);
 
 
 def visit(stored, tmp_path, script=""):
-    page = write_report(stored).read_text(encoding="utf-8").replace("<title>", LISTEN + "<title>", 1)
+    page = report(stored).read_text(encoding="utf-8").replace("<title>", LISTEN + "<title>", 1)
     (tmp_path / "page.html").write_text(page + ASK % script, encoding="utf-8")
     command = ["chromium", *FLAGS, f"--user-data-dir={tmp_path / 'profile'}", "--virtual-time-budget=5000"]
     command += ["--dump-dom", (tmp_path / "page.html").as_uri()]

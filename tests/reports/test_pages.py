@@ -10,14 +10,16 @@ import pytest
 from probe import TINY
 
 import islands
-from evaluators.errors import InputError
-from islands.reports import episode, progress, write_report
-from islands.reports.charts import Interval, Series, intervals, plot
-from islands.reports.drawing import Text, Trace
+from islands import report
+from islands.cluster.watcher import Watcher
+from islands.evaluators.errors import InputError
+from islands.problems.tileworld import episode
+from islands.reports import progress
+from islands.results.catalogue import views
 from islands.runs import commands
-from islands.runs.watcher import Watcher
 from islands.settings.load import load_settings
-from islands.views.catalogue import views
+from islands.views.charts import Interval, Series, intervals, plot
+from islands.views.drawing import Text, Trace
 
 
 def test_the_episode_is_the_one_that_the_run_tested(tileworld):
@@ -91,7 +93,7 @@ def test_a_long_run_of_many_islands_makes_a_small_page(tileworld, tmp_path):
     pq.write_table(
         pa.table({"island": island, "generation": generation} | scores), folder / "history.parquet"
     )
-    page = write_report(folder).read_text(encoding="utf-8")
+    page = report(folder).read_text(encoding="utf-8")
     assert len(page) < 3e6 and "The first 128 of 200 islands" in page and "up to 1,000 rules" in page
 
 
@@ -105,22 +107,22 @@ def test_an_interrupted_run_has_a_page(tmp_path, after):
 
     settings = load_settings(TINY | {"generations": 10_000}, {})
     run = commands.run(settings, {}, tmp_path, commands.Venue(inline=True), Impatient())
-    page = write_report(run).read_text(encoding="utf-8")
+    page = report(run).read_text(encoding="utf-8")
     assert "has not finished" in page and ('id="figure-best"' in page) == bool(len(run.history))
 
 
 def test_figures_are_also_files(allocation, study):
     for stored, expected in ((allocation, "front"), (study, "best-by-generation")):
-        page = write_report(stored, ["svg"]).read_text(encoding="utf-8")
+        page = report(stored, ["svg"]).read_text(encoding="utf-8")
         files = {file.stem: file for file in (stored.folder / "figures").glob("*.svg")}
         assert expected in files and set(files) == set(re.findall(r'id="figure-(.*?)"', page))
         assert all(len(ElementTree.parse(file).getroot()) > 3 for file in files.values())
-    write_report(study, "PDF")
+    report(study, "PDF")
     assert (study.folder / "figures" / "best-by-generation.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_bad_input_is_named(tmp_path):
     with pytest.raises(InputError, match="not a run folder"):
-        write_report(tmp_path)
+        report(tmp_path)
     with pytest.raises(InputError, match="svg or pdf, not 'png'"):
-        write_report(tmp_path, ["png"])
+        report(tmp_path, ["png"])

@@ -6,16 +6,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evaluators.arena import Arena
-from evaluators.batches import Batch
-from evaluators.environment import Environment
-from evaluators.rng import keys
-from evaluators.senses import Senses
-from rules.keys import Codec
-from rules.matching import Matcher
-from rules.pool import Pool
-from rules.pruning import VIEWS
-from rules.table import BAD, GOOD, SOURCE, RuleTable
+from islands.evaluators.arena import Arena
+from islands.evaluators.batches import Batch
+from islands.evaluators.environment import Environment
+from islands.evaluators.rng import keys
+from islands.evaluators.spaces import Spaces
+from islands.rules.keys import Codec
+from islands.rules.matching import Matcher
+from islands.rules.pool import Pool
+from islands.rules.pruning import VIEWS
+from islands.rules.table import BAD, GOOD, SOURCE, RuleTable
 
 
 class OneLook(Environment):
@@ -39,10 +39,10 @@ class OneLook(Environment):
 def decide(rules, observation):
     """The compiled matcher's action, and its Eq. 6 for each action."""
     environment = OneLook(observation)
-    senses = Senses.of(environment)
+    spaces = Spaces.of(environment)
     conditions = np.array([rule[0] for rule in rules]).reshape(-1, len(observation))
-    encoded = Codec(senses).encode(conditions, np.array([rule[1] for rule in rules]))
-    matcher = Matcher(senses, encoded, np.array([rule[2] for rule in rules], float))
+    encoded = Codec(spaces).encode(conditions, np.array([rule[1] for rule in rules]))
+    matcher = Matcher(spaces, encoded, np.array([rule[2] for rule in rules], float))
     scores = Arena(environment).play(Batch(matcher, keys(0), keys(0)[None]))
     return scores.objectives[0, 0, 0], scores.result
 

@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
 
-from evaluators.arena import Arena
-from evaluators.batches import Batch
-from evaluators.environment import Environment
-from evaluators.rng import keys
-from evaluators.senses import Senses
-from islands.runs.rule_tables import books_from_table, books_to_table
-from rules.tuning.controller import Learner, Sampler
-from rules.tuning.rulebook import Contexts, Rulebook
-from rules.tuning.tuner import Course, Tuner
+from islands.evaluators.arena import Arena
+from islands.evaluators.batches import Batch
+from islands.evaluators.environment import Environment
+from islands.evaluators.rng import keys
+from islands.evaluators.spaces import Spaces
+from islands.results.rule_tables import books_from_table, books_to_table
+from islands.rules.tuning.controller import Learner, Sampler
+from islands.rules.tuning.rulebook import Contexts, Rulebook
+from islands.rules.tuning.tuner import Schedule, Tuner
 
 
 class Alternate(Environment):
@@ -32,20 +32,20 @@ class Alternate(Environment):
         return reward
 
 
-SENSES = Senses.of(Alternate())
+SPACES = Spaces.of(Alternate())
 ANTECEDENTS = np.array([[0], [1]], np.int16)
 
 
 def mean_score(book, environment, episodes=200):
     worlds = keys(9, np.arange(episodes))
     return (
-        Arena(environment).play(Batch(Sampler(SENSES, book), worlds, keys(worlds, 1)[None])).objectives.mean()
+        Arena(environment).play(Batch(Sampler(SPACES, book), worlds, keys(worlds, 1)[None])).objectives.mean()
     )
 
 
 def tuned(depth, seconds=np.inf):
     tuner, arena = (
-        Tuner.begin(Course(0, 80, 8, 0.1, 0.5, 8, 300), SENSES, ANTECEDENTS, depth),
+        Tuner.begin(Schedule(0, 80, 8, 0.1, 0.5, 8, 300), SPACES, ANTECEDENTS, depth),
         Arena(Alternate()),
     )
     while not tuner.done:
@@ -65,7 +65,7 @@ def test_matching_strengths_are_summed_and_drawn_by_softmax():
 def test_the_gradient_on_a_worked_example():
     strengths = np.zeros((1, 2, 3), np.float32)
     strengths[0, 0] = 0, 0, 0.2  # even chances, and a baseline of 0.2
-    learner = Learner(SENSES, Rulebook(ANTECEDENTS, Contexts(2, 0), strengths), 0.5, 0.9, 100.0, 0.0)
+    learner = Learner(SPACES, Rulebook(ANTECEDENTS, Contexts(2, 0), strengths), 0.5, 0.9, 100.0, 0.0)
     found = {}
     for key in keys(np.arange(20)):
         scores = Arena(Alternate(2, noisy=0)).play(Batch(learner, np.array([key]), np.array([[key]])))
@@ -89,7 +89,7 @@ def test_stopping_after_every_round_changes_nothing():
 
 def test_a_stored_rulebook_holds_the_same_rules():
     books = tuned(2)
-    stored = books_from_table(books_to_table(books, SENSES), SENSES)
+    stored = books_from_table(books_to_table(books, SPACES), SPACES)
     assert {name: book.rules() for name, book in stored.items()} == {
         name: book.rules() for name, book in books.items()
     }

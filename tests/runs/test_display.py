@@ -3,7 +3,7 @@
 import pytest
 
 from islands.cli.display import Display
-from islands.sweeps.display import SweepDisplay
+from islands.cli.sweep_display import SweepDisplay
 
 
 @pytest.mark.parametrize("display", [Display, SweepDisplay])

@@ -15,10 +15,11 @@ from typer.testing import CliRunner
 
 import islands
 from islands.cli.main import app
-from islands.runs import commands, lease, mirror
-from islands.runs.outlet import writable, write_file
-from islands.runs.places import new_folder
-from islands.runs.watcher import Watcher
+from islands.cluster.watcher import Watcher
+from islands.runs import commands
+from islands.storage import lease, mirror
+from islands.storage.places import new_folder
+from islands.storage.storage import writable, write_file
 
 TINY = {
     **{"extends": "tileworld-quick", "generations": 2, "islands.population": 8, "selection.elites": 1},
@@ -175,7 +176,7 @@ def test_a_second_driver_is_refused_unless_the_first_has_gone(bucket, monkeypatc
 
 
 def test_a_driver_that_lost_its_uri_writes_no_more_and_keeps_its_work(bucket, work):
-    with pytest.raises(islands.RunError, match="taken it over"), writable(URI, print) as outlet:
-        write_file(outlet.folder / "run.json", b"late")
+    with pytest.raises(islands.RunError, match="taken it over"), writable(URI, print) as storage:
+        write_file(storage.folder / "run.json", b"late")
         next(bucket.iterdir()).unlink()
     assert not list(bucket.iterdir()) and next(work.glob("runs/*/run.json")).read_text() == "late"

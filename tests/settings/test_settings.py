@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from islands import InputError
-from islands.runs.plan import make_plan
+from islands.evolution.plan import make_plan
 from islands.settings.load import for_island, load_settings, locate, parse_changes, preset_names
 from islands.settings.presets import as_yaml
 
@@ -130,6 +130,6 @@ def test_the_paper_preset_plays_the_papers_steps():
         settings.generations
         * settings.islands.population
         * settings.training.episodes
-        * plan.recipes[0].turns
+        * plan.configs[0].turns
         == 4.05e9
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from evaluators.errors import InputError
+from islands.evaluators.errors import InputError
 from islands.settings.load import locate, preset_names
 from islands.sweeps.api import sweep
 from islands.sweeps.design import load_design

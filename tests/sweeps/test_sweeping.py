@@ -13,9 +13,9 @@ import numpy as np
 import pytest
 
 import islands
-from evaluators.errors import InputError
-from evaluators.tileworld.maps import DEFAULT_LAYOUT
 from islands.cluster.session import ray_session
+from islands.evaluators.errors import InputError
+from islands.problems.tileworld.maps import DEFAULT_LAYOUT
 from islands.runs.commands import Venue
 from islands.sweeps import api, commands
 from islands.sweeps.design import load_design

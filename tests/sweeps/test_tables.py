@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 from pytest import approx
 
-from islands.sweeps import analysis, curves, typeset
+from islands.sweeps import analysis, curves
+from islands.views import typeset
 
 METRIC = "test.champion.mean"
 

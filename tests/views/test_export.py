@@ -16,14 +16,14 @@ import pytest
 from probe import QUOTES, SCRIPT, TEX, Probe
 
 import islands
-from evaluators.rng import Stream
-from islands.cluster.crew import InlineCrew
+from islands.cluster.executor import InlineExecutor
+from islands.evaluators.rng import Stream
 from islands.evolution.scoring import common_episodes
-from islands.reports.episode import Luck
-from islands.runs.folder import stored_plan
-from islands.runs.trials import Trials
-from islands.views.catalogue import VIEW_BY_REPRESENTATION, views
-from islands.views.commands import export
+from islands.problems.tileworld.episode import Luck
+from islands.results.catalogue import VIEW_BY_REPRESENTATION, views
+from islands.results.held_out import HeldOut
+from islands.results.viewing import export
+from islands.runs.identity import stored_plan
 from islands.views.diagram import Arrow, Diagram, Vertex
 from islands.views.policies.base import Agent
 
@@ -64,8 +64,10 @@ def play(key, actions):
 
 def assert_same_actions(run, name, file, compiled=None):
     export(run, name, out=file)
-    worlds, lucks = common_episodes(run.settings.seed, Stream.TEST, run.settings.test.episodes, 1)
-    episodes = [(int(luck), play(world, [])[0]) for world, luck in zip(worlds, lucks[0], strict=True)]
+    worlds, own_keys = common_episodes(run.settings.seed, Stream.TEST, run.settings.test.episodes, 1)
+    episodes = [
+        (int(rng_keys), play(world, [])[0]) for world, rng_keys in zip(worlds, own_keys[0], strict=True)
+    ]
     command = [sys.executable, "-I", "-S", "-c", DRIVER, file]
     played = json.loads(subprocess.check_output(command, input=json.dumps(episodes), text=True))
     traces = [play(world, actions)[1] for world, actions in zip(worlds, played, strict=True)]
@@ -91,16 +93,19 @@ def test_trees_and_fronts_act_as_compiled(probe_run, representation, tmp_path):
 @pytest.mark.parametrize("representation", ["gnp", "decision-tree", "score-tree"])
 def test_random_programs_act_as_compiled(probe_run, representation):
     plan, rng = stored_plan(probe_run(representation).folder, {}, {}), np.random.default_rng(0)
-    kind = plan.recipes[0].representation
+    kind = plan.configs[0].representation
     genomes = kind.random(60, rng)
     if representation == "gnp":
         genomes["q"] = rng.integers(3, size=genomes["q"].shape)  # with ties
-    compiled = Trials(plan, InlineCrew()).play(kind.controller(genomes, "frozen"), 60, Stream.TEST, 1)
+    compiled = HeldOut(plan, InlineExecutor()).play(kind.controller(genomes, "frozen"), 60, Stream.TEST, 1)
     (world,), ((key,),) = common_episodes(plan.settings.seed, Stream.TEST, 1, 1)
     turns, traces = play(world, [])[0], []
     for at in range(60):
-        program, luck = VIEW_BY_REPRESENTATION[type(kind)](kind, genomes[at : at + 1]).program(), Luck(key)
-        agents = [Agent(program, luck), Agent(program, luck)]
+        program, rng_keys = (
+            VIEW_BY_REPRESENTATION[type(kind)](kind, genomes[at : at + 1]).program(),
+            Luck(key),
+        )
+        agents = [Agent(program, rng_keys), Agent(program, rng_keys)]
         traces.append(play(world, [agents[agent].act(observation) for agent, observation in turns])[1])
     assert traces == compiled[:, 0, 2].tolist() and len(set(traces)) > 20
 

@@ -8,9 +8,9 @@ import unicodedata
 import pytest
 from probe import SCRIPT, TEX
 
-from islands.sweeps.tex import SYMBOLS
-from islands.sweeps.typeset import Sheet, as_latex
-from islands.views.commands import export
+from islands.results.viewing import export
+from islands.views.tex import SYMBOLS
+from islands.views.typeset import Sheet, as_latex
 
 pytestmark = pytest.mark.skipif(
     not (shutil.which("pdflatex") and shutil.which("pdftotext")), reason="needs pdfLaTeX and pdftotext"

@@ -5,28 +5,28 @@ import sys
 import numpy as np
 import pytest
 
-from evaluators.errors import InputError
-from evaluators.senses import Senses
-from islands.gnp.graphs import Graphs
-from islands.gnp.settings import GnpSettings
-from islands.gp.decision import DecisionTrees
-from islands.gp.genome import Node
-from islands.gp.score import ADD, CONSTANT, FIRST_INPUT, IF, MUL, SUB, ScoreTrees
-from islands.gp.settings import TreeSettings
-from islands.reports import layout
-from islands.views import algebra
-from islands.views.catalogue import view_of
-from islands.views.commands import export, show
-from islands.views.decision import DecisionView
-from islands.views.graph import GraphView
+from islands.evaluators.errors import InputError
+from islands.evaluators.spaces import Spaces
+from islands.programs.decision_tree.trees import DecisionTrees
+from islands.programs.decision_tree.view import DecisionView
+from islands.programs.gnp.graphs import Graphs
+from islands.programs.gnp.settings import GnpSettings
+from islands.programs.gnp.view import GraphView
+from islands.programs.score_tree import algebra
+from islands.programs.score_tree.trees import ADD, CONSTANT, FIRST_INPUT, IF, MUL, SUB, ScoreTrees
+from islands.programs.score_tree.view import ScoreView
+from islands.programs.trees.genome import Node
+from islands.programs.trees.settings import TreeSettings
+from islands.results.catalogue import view_of
+from islands.results.viewing import export, show
+from islands.views import layout
 from islands.views.policies.base import Agent
-from islands.views.score import ScoreView
 
-SENSES = Senses({"light": ["red", "amber", "green"]}, ["x", "y"], [(0, 0.0), (0, 1.0)], ["stop", "go"], 0, 1)
+SPACES = Spaces({"light": ["red", "amber", "green"]}, ["x", "y"], [(0, 0.0), (0, 1.0)], ["stop", "go"], 0, 1)
 
 
 def test_a_graph_is_shown_without_unreachable_nodes():
-    graphs = Graphs(GnpSettings(judgment_nodes=2, processing_nodes=2, subnodes=1), SENSES)
+    graphs = Graphs(GnpSettings(judgment_nodes=2, processing_nodes=2, subnodes=1), SPACES)
     genomes = np.zeros(1, graphs.dtype)
     genomes["function"][0, :, 0] = [0, 1, 3, 4]
     genomes["link"][0, :, 0] = [[2, 2, 3], [0, 0, 0], [0, 1, 1], [0, 1, 1]]  # an action follows only link 0
@@ -51,7 +51,7 @@ def test_a_formula_is_simplified():
 
 
 def test_random_formulas_keep_their_value():
-    trees, rng = ScoreTrees(TreeSettings(initial_depth=5), SENSES), np.random.default_rng(0)
+    trees, rng = ScoreTrees(TreeSettings(initial_depth=5), SPACES), np.random.default_rng(0)
     exact = algebra.plain(["x", "y", "red", "amber", "green"])._replace(number=repr, power="{}**{}")
     for genome in trees.random(150, rng):
         view = ScoreView(trees, np.array([genome]))
@@ -64,7 +64,7 @@ def test_random_formulas_keep_their_value():
 
 
 def test_random_decision_trees_keep_their_actions_and_ask_nothing_twice():
-    trees, rng = DecisionTrees(TreeSettings(initial_depth=5), SENSES), np.random.default_rng(0)
+    trees, rng = DecisionTrees(TreeSettings(initial_depth=5), SPACES), np.random.default_rng(0)
     for genome in trees.random(150, rng):
         view = DecisionView(trees, np.array([genome]))
         agent, ahead = Agent(view.program()), []
@@ -75,13 +75,13 @@ def test_random_decision_trees_keep_their_actions_and_ask_nothing_twice():
                     node, ahead = node.children[0], [*ahead, *node.children[:0:-1]]
                 else:
                     node = node.children[[light, int(x > 0), int(x > 1)][node.function]]
-            assert SENSES.actions[agent.act([light, x, 0])] == node.name
+            assert SPACES.actions[agent.act([light, x, 0])] == node.name
         for rule in view.table(None)["rule"].to_pylist():
             assert rule.count("light is") <= 1 and not ("x > 1" in rule and "x <= 0" in rule)
 
 
 def test_a_sequence_is_shown_as_steps():
-    trees = DecisionTrees(TreeSettings(), SENSES)
+    trees = DecisionTrees(TreeSettings(), SPACES)
     genomes = np.zeros(1, trees.dtype)
     genomes["function"][0, :7] = list(
         map(trees.names.index, ["THEN3", "stop", "x > 1", "go", "stop", "go", "light"])
@@ -99,7 +99,7 @@ def test_the_rules_that_decided_add_up_to_the_policy(probe_run):
     text = show(run, "rules-tuned", observation=observation, after=[2, 0], unchanged=True, limit=0)
     sums = np.zeros(3)
     for action, strength in re.findall(r"^if .* then (\S+) +(\S+)$", text, re.MULTILINE):
-        sums[run.senses.actions.index(action)] += float(strength)
+        sums[run.spaces.actions.index(action)] += float(strength)
     program = view_of(run, "rules-tuned").program()
     seen = program.read(observation)
     assert np.exp(sums) / np.exp(sums).sum() == pytest.approx(

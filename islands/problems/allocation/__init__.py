@@ -1,5 +1,1 @@
-"""Task allocation as a problem: its keys, its controls and the appraisal of a front."""
-
-from islands.problems.allocation.settings import AllocationSettings
-
-__all__ = ["AllocationSettings"]
+"""Task allocation: workers accept or reject machine-learning tasks, whose outcomes come from a table."""

@@ -6,16 +6,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evaluators.allocation.outcomes import Outcomes
-from evaluators.allocation.simulation import Allocation, Rules
-from evaluators.errors import InputError
-from evaluators.rng import generator
+from islands.evaluators.errors import InputError
+from islands.evaluators.rng import generator
+from islands.problems.allocation.outcomes import Outcomes
 from islands.problems.allocation.problem import AllocationProblem
 from islands.problems.allocation.settings import AllocationSettings
-from islands.problems.problem import Input
-from islands.tables.copies import COPY, as_copy
-from islands.tables.read import ResultTable, read_table
-from islands.tables.sheet import listing
+from islands.problems.allocation.simulation import Allocation, Rules
+from islands.problems.allocation.tables.copies import COPY, as_copy
+from islands.problems.allocation.tables.read import ResultTable, read_table
+from islands.problems.allocation.tables.sheet import listing
+from islands.problems.problem import InputFile
 
 SLOWEST_TICKS = 1500  # the paper's
 MAX_TICKS = 1_000_000
@@ -60,7 +60,7 @@ def build_problem(settings: AllocationSettings) -> AllocationProblem:
     )
     return AllocationProblem(
         Allocation(rules, training, training),
-        {"table": Input(_digest(table, settings), COPY, partial(as_copy, table))},
+        {"table": InputFile(_digest(table, settings), COPY, partial(as_copy, table))},
         unshaped={"error": "time"} if only_times else {},
         testing=Allocation(rules, test, training),
         notes=notes,

@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from evaluators.allocation.controls import Advised, Follower, candidates
-from evaluators.allocation.oracle import AXES, Oracle
-from evaluators.allocation.simulation import Allocation
-from evaluators.batches import Batch
-from evaluators.rng import Stream, keys
-from evaluators.senses import Senses
-from islands.evolution.members import Goal, by_first_objective, join
+from islands.evaluators.batches import Batch
+from islands.evaluators.rng import Stream, keys
+from islands.evaluators.spaces import Spaces
+from islands.problems.allocation.baselines import Advised, Follower, candidates
+from islands.problems.allocation.oracle import AXES, Oracle
+from islands.problems.allocation.simulation import Allocation
 from islands.problems.problem import Player, Problem, Validate
+from islands.programs.genomes import join
+from islands.search.population import Goal, by_first_objective
 
 TUNING_EPISODES = 64
 _NAMES = list(Allocation.objectives)
@@ -27,20 +28,20 @@ class AllocationProblem(Problem):
     front_episodes: int = 1000
     _tuned: dict[str, dict[str, tuple[Any, ...]]] = field(default_factory=dict)
 
-    def controls(self, senses: Senses, validate: Validate, score: str) -> dict[str, Player]:
+    def baselines(self, spaces: Spaces, validate: Validate, score: str) -> dict[str, Player]:
         own = {
             name: Player(Follower(), advised) for name, advised in self._controls(score, self.testing).items()
         }
-        return super().controls(senses, validate, score) | own
+        return super().baselines(spaces, validate, score) | own
 
-    def appraise(self, front: Any, trials: Any) -> dict[str, Any]:
+    def appraise(self, front: Any, held_out: Any) -> dict[str, Any]:
         """The front, chosen on validation simulations, is scored on new ones."""
-        oracle, means = Oracle(self.environment.rows), self._score(front, trials, self.environment)
-        on_test_rows = self._score(front, trials, self.testing)
+        oracle, means = Oracle(self.environment.rows), self._score(front, held_out, self.environment)
+        on_test_rows = self._score(front, held_out, self.testing)
         test_ratio = Oracle(self.testing.rows).hypervolume_ratio(on_test_rows[:, _AXES])
         controls = {
-            name: self._means(trials, Follower(), 1, advised)[0]
-            for name, advised in self._controls(trials.plan.score, self.environment).items()
+            name: self._means(held_out, Follower(), 1, advised)[0]
+            for name, advised in self._controls(held_out.plan.score, self.environment).items()
         }
         return {
             "hypervolume_ratio": oracle.hypervolume_ratio(means[:, _AXES]),
@@ -62,18 +63,18 @@ class AllocationProblem(Problem):
             },
         }
 
-    def _score(self, front: Any, trials: Any, simulation: Allocation) -> np.ndarray:
+    def _score(self, front: Any, held_out: Any, simulation: Allocation) -> np.ndarray:
         """Means [member, objective], in the front's order."""
-        recipes, means = trials.plan.recipes, []
-        for _, alike in groupby(front, lambda member: id(recipes[member.island])):
+        configs, means = held_out.plan.configs, []
+        for _, alike in groupby(front, lambda member: id(configs[member.island])):
             members = list(alike)
             genomes = join([member.genomes for member in members])
-            controller = recipes[members[0].island].representation.controller(genomes, "testing")
-            means.append(self._means(trials, controller, len(genomes), simulation))
+            controller = configs[members[0].island].representation.controller(genomes, "testing")
+            means.append(self._means(held_out, controller, len(genomes), simulation))
         return np.concatenate(means)
 
-    def _means(self, trials: Any, controller: Any, count: int, simulation: Allocation) -> np.ndarray:
-        return trials.play(controller, count, Stream.TEST, self.front_episodes, simulation).mean(axis=1)
+    def _means(self, held_out: Any, controller: Any, count: int, simulation: Allocation) -> np.ndarray:
+        return held_out.play(controller, count, Stream.TEST, self.front_episodes, simulation).mean(axis=1)
 
     def _controls(self, score: str, simulation: Allocation) -> dict[str, Advised]:
         if score not in self._tuned:
@@ -86,11 +87,11 @@ class AllocationProblem(Problem):
 
 def _best(training: Advised, rules: list[tuple[Any, ...]], score: str) -> tuple[Any, ...]:
     """Each rule is an environment of its own, so they are tried here and not by the run's evaluators."""
-    from evaluators.arena import Arena
+    from islands.evaluators.arena import Arena
 
     worlds = keys(0, Stream.TUNING, np.arange(TUNING_EPISODES))
     batch = Batch(Follower(), worlds, worlds[None])
     means = np.array([Arena(training.under(*rule)).play(batch).objectives[0].mean(axis=0) for rule in rules])
     goal = Goal((score,), Allocation.objectives, Allocation.constraint)
-    ranked = goal.rank(np.arange(len(rules)), means, np.zeros(len(rules), bool), None)
+    ranked = goal.population(np.arange(len(rules)), means)
     return rules[by_first_objective(ranked)[0]]

@@ -1,13 +1,14 @@
 """The keys of task allocation."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from evaluators.allocation.simulation import ATTRIBUTES, NEW, OLD, RELATIVE
+from islands.plugins.resolver import Objects
+from islands.plugins.section import Share
+from islands.problems.allocation.simulation import ATTRIBUTES, NEW, OLD, RELATIVE
 from islands.problems.problem import Problem, ProblemSection
-from islands.settings.objects import Objects
-from islands.settings.section import Share
 
 ATTRIBUTE_SETS = {"old": OLD, "new": (*OLD, *NEW), "all": ATTRIBUTES}
 Workers = Annotated[int, Field(ge=1, le=1000)]
@@ -61,6 +62,11 @@ class AllocationSettings(ProblemSection):
         from islands.problems.allocation.build import build_problem
 
         return build_problem(self)
+
+    def report(self, run: Any, evolved: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+        from islands.problems.allocation.report import blocks
+
+        return blocks(run)
 
     def from_copy(self, key: str, path: str) -> Self:
         return self.model_copy(update={key: path, "columns": None})  # the copy has the standard columns

@@ -2,7 +2,7 @@
 
 import yaml
 
-from evaluators.errors import InputError
+from islands.evaluators.errors import InputError
 from islands.settings.load import load_settings, locate, parse_yaml, preset_names
 
 

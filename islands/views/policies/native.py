@@ -3,8 +3,8 @@
 import sys
 from typing import Any
 
-from evaluators.adapters.translation import Translation, mask_in
 from islands.views.policies.base import Agent, Program
+from islands.views.policies.translation import Translation, mask_in
 
 
 def sensed(program: Program, spaces: Translation, observation: Any) -> list[Any]:

@@ -1,1 +1,0 @@
-"""The tile-world: agents push tiles into holes."""

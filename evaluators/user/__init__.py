@@ -1,0 +1,1 @@
+"""Running users' code: the compile check, the guards and the uncompiled path."""

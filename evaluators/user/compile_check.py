@@ -1,0 +1,202 @@
+"""Tries a user's environment, and decides how it runs: compiled only where that gives what Python gives."""
+
+import random
+import warnings
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from islands.evaluators.environment import Environment
+from islands.evaluators.errors import InputError
+from islands.evaluators.jit import kernels
+from islands.evaluators.jit.explain import NotCompilable, explain, too_narrow
+from islands.evaluators.sampling import Recording, episode_key, random_play, record
+from islands.evaluators.spaces import Spaces
+from islands.evaluators.tracebacks import at_line, blamed_on
+from islands.evaluators.user.execution import Starter, adopted, executed, global_generators_kept
+from islands.evaluators.user.guarded import GuardedArena
+from islands.evaluators.user.reserved import require_class, require_state
+from islands.evaluators.user.shared import Snapshot, Survey
+from islands.evaluators.user.uncompiled import UncompiledArena
+
+UNREPEATABLE = (
+    "the same episode, played twice with the same actions, went differently ({}). Draw from self.random() "
+    "and self.randint(n), and keep all that changes in `self`"
+)
+RESTORED = "so it is put back before each. What one episode leaves there, the next does not find"
+
+
+@dataclass
+class CompileCheck:
+    environment: Environment  # with its `Execution`
+    traces: list[Recording]
+    #: Why `reset`, or else the whole class, is not compiled.
+    obstacle: str = ""
+    #: How an episode failed to repeat.
+    unrepeatable: str = ""
+    #: The lines that change state outside `self`.
+    shared: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def check_compilation(
+    given: Environment, compile: bool = True, bounds_checks: bool = True, episodes: int = 8, turns: int = 1500
+) -> CompileCheck:
+    """Play that many episodes or turns at random. An error in them is an InputError, with its line."""
+    name, kinds = type(given).__name__, dict[str, np.dtype]()
+    with blamed_on(name):
+        require_class(given)
+        environment = adopted(given)
+        execution, arena = environment._islands_execution, UncompiledArena(environment)
+        _note_kinds(kinds, environment)
+        traces, before = [], Snapshot(environment, execution.survey)
+        try:
+            for trace in random_play(arena.play, environment, episodes, turns):
+                traces.append(trace)
+                _note_kinds(kinds, arena.environments[0])
+        finally:  # a name that was taken explains whatever error followed from it
+            require_state(arena.starter.last, environment)
+        changed = _settle_shared(arena, traces, before)
+        if not any(trace.length for trace in traces):
+            raise InputError(
+                f"{name}: every episode ends before its first turn; see `steps`, `done` and `turn`"
+            )
+        execution = replace(execution, shared="restored" if changed else "watched")
+        environment = executed(environment, execution)
+        difference = _difference(
+            traces[0], record(UncompiledArena(environment).play, environment, 0), arena.spaces
+        )
+        with (starter := Starter(environment)).episodes():
+            _note_kinds(kinds, starter.start(int(episode_key(0)[0])))
+        alone = not environment.reusable or bool(difference) or _is_entangled(environment, traces[0])
+    if environment.steps is None:
+        environment._islands_usual_turns = sum(trace.length for trace in traces) // len(traces) + 1
+    execution = replace(execution, kinds=kinds, alone=alone, bounds_checks=bounds_checks)
+    trial = CompileCheck(executed(environment, execution), traces)
+    trial.shared = [
+        _about_shared(execution.survey, one, RESTORED) for one in changed if one not in before.generators
+    ]
+    trial.notes += [f"{name}: {note}" for note in trial.shared]
+    trial.notes += getattr(environment, "_islands_notes", ())
+    if difference:
+        trial.unrepeatable = UNREPEATABLE.format(difference)
+        trial.notes.append(
+            f"{name} runs uncompiled, and this run cannot be repeated exactly: {trial.unrepeatable}"
+        )
+    elif compile and environment.compiles:
+        _compile_what_can_be(trial)
+        if trial.environment._islands_execution.compiled == "nothing":
+            trial.notes.append(f"{name} runs uncompiled, and so more slowly: {trial.obstacle}")
+    else:
+        trial.notes.append(f"{name} runs uncompiled, as plain Python")
+    return trial
+
+
+def _settle_shared(arena: UncompiledArena, traces: list[Recording], before: Snapshot) -> list[str]:
+    """The shared names that episodes may change. Refuses them where the order of episodes matters.
+
+    The same episodes are played again. What that leaves alone is a cache, which stays as they filled it.
+    """
+    environment, survey = arena.environment, arena.starter.execution.survey
+    changed = before.changed()
+    if changed:
+        filled = Snapshot(environment, survey)
+        plays = ((trace, record(arena.play, environment, at)) for at, trace in reversed([*enumerate(traces)]))
+        difference = next(filter(None, (_difference(*pair, arena.spaces) for pair in plays)), "")
+        moving = {slot.name for slot in filled.changed()}
+        for slot in before.changed():
+            if slot.name in moving or difference:
+                slot.restore()
+        suspects = [slot.name for slot in changed if slot.name in moving - before.generators.keys()]
+        if difference and suspects and _repeats_apart(environment, arena.spaces):
+            what = "and " + UNREPEATABLE.format(difference)
+            raise InputError("\n".join(_about_shared(survey, name, what) for name in dict.fromkeys(suspects)))
+    return list(dict.fromkeys([*survey.written, *(slot.name for slot in changed)]))
+
+
+def _repeats_apart(environment: Environment, spaces: Spaces) -> bool:
+    apart = executed(environment, replace(environment._islands_execution, shared="restored"))
+    play = UncompiledArena(apart).play
+    return not _difference(record(play, apart, 0), record(play, apart, 0), spaces)
+
+
+def _about_shared(survey: Survey, name: str, what: str) -> str:
+    text = f"episodes may change `{name}`, which they share, {what}"
+    place = survey.written.get(name) or survey.read.get(name)
+    return at_line(*place, text) if place else text
+
+
+def _note_kinds(kinds: dict[str, np.dtype], environment: Environment) -> None:
+    for name in dir(environment):
+        value = vars(environment).get(name, getattr(type(environment), name, None))
+        if name != "_islands_rng_state" and (kind := kernels.kind_of(value)) is not None:
+            kinds[name] = kernels.wider(kinds.get(name, kind), kind)
+    kinds["_islands_rng_state"] = np.dtype(np.uint64)
+
+
+def _is_entangled(environment: Environment, first: Recording) -> bool:
+    """Would episodes side by side disturb each other, through a global generator?"""
+    arena = UncompiledArena(executed(environment, replace(environment._islands_execution, alone=False)))
+    with global_generators_kept():
+        random.seed(0)
+        np.random.seed(0)
+        return bool(_difference(first, record(arena.play, environment, 0), arena.spaces))
+
+
+def _compile_what_can_be(trial: CompileCheck) -> None:
+    for compiled in ("all", "steps"):
+        try:
+            trial.environment = _compiled(trial, compiled)
+            return
+        except Exception as error:  # numba has many ways to refuse
+            trial.obstacle = explain(error)
+
+
+def _compiled(trial: CompileCheck, compiled: Any) -> Environment:
+    execution = replace(trial.environment._islands_execution, compiled=compiled)
+    while True:
+        environment = executed(trial.environment, execution)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                _require_same_play(GuardedArena(environment), trial.traces)
+            return environment
+        except kernels.NumbaError as error:
+            # An attribute needs a wider type, on a path that random play did not take.
+            name, needed = too_narrow(error) or ("", "")
+            if name not in execution.kinds or needed not in np.sctypeDict:
+                raise
+            wide = kernels.wider(execution.kinds[name], np.dtype(needed))
+            if wide == execution.kinds[name]:
+                raise
+            execution = replace(execution, kinds={**execution.kinds, name: wide})
+
+
+def _require_same_play(arena: GuardedArena, traces: list[Recording]) -> None:
+    for number, trace in enumerate(traces):
+        again = record(arena.play_compiled, arena.environment, number)
+        if difference := _difference(trace, again, arena.spaces, rounding=True):
+            raise NotCompilable(
+                f"compiled, it gives other results than in Python ({difference}). "
+                "Look for integers that overflow, or that are unsigned and go below 0"
+            )
+
+
+def _difference(one: Recording, other: Recording, spaces: Spaces, rounding: bool = False) -> str:
+    """Where two plays first differ. With `rounding`, a number's last digits do not count."""
+    columns = ["the agent", "the reward before", *map(repr, (*spaces.own, *spaces.measurements))]
+    shared = min(len(one.turns), len(other.turns))
+    ours, theirs = one.turns[:shared], other.turns[:shared]
+    for turn, at in np.argwhere(~_close(ours, theirs, rounding))[:1]:
+        return f"{columns[at]} at turn {turn + 1}: {ours[turn, at]:.9g}, then {theirs[turn, at]:.9g}"
+    if one.length != other.length:
+        return f"{one.length} turns, then {other.length}"
+    if not _close(one.objectives, other.objectives, rounding).all():
+        return f"objectives {one.objectives.tolist()}, then {other.objectives.tolist()}"
+    return ""
+
+
+def _close(one: np.ndarray, other: np.ndarray, rounding: float) -> np.ndarray:
+    whole = (one == np.rint(one)) & (other == np.rint(other))
+    near = np.isclose(one, other, rtol=1e-5 * rounding, atol=1e-9 * rounding, equal_nan=True)
+    return np.where(whole, one == other, near)

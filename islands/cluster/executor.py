@@ -1,0 +1,79 @@
+"""Who does a run's work: objects in this process, or actors. The coordinator cannot tell which."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from math import inf
+from typing import Any, Protocol
+
+from islands.evaluators.batches import Evaluators
+from islands.evaluators.environment import Environment
+from islands.evaluators.local import LocalEvaluators
+from islands.evaluators.spaces import Spaces
+
+#: A post is an island's number, or this.
+POOL = -1
+
+
+class Executor(Protocol):
+    one_process: bool
+
+    def evaluators(
+        self, environment: Environment, spaces: Spaces, post: int = POOL, turns: float = inf
+    ) -> Evaluators:
+        """What `post` plays on, about `turns` at a time. The pool's can be used by the driver too."""
+
+    def open(self, post: int, build: Callable[..., Any], *args: Any) -> Future[Any]:
+        """Have `post` hold `build(*args)`."""
+
+    def call(self, post: int, method: str, *args: Any) -> Future[Any]: ...
+
+    def answer(self, call: Future[Any]) -> Any:
+        """A finished call's result. Raises LostError if it should be made again."""
+
+    def revive(self, post: int, hung: bool) -> None:
+        """Wait until a lost post can be opened again."""
+
+    def close_posts(self) -> None:
+        """The islands and the pool have done their work, and the closing tests can use their memory."""
+
+    def hosts(self) -> int: ...
+
+
+class InlineExecutor:
+    one_process = True
+
+    def __init__(self) -> None:
+        self._held: dict[int, Any] = {}
+        self._evaluators: dict[int, LocalEvaluators] = {}
+
+    def evaluators(
+        self, environment: Environment, spaces: Spaces, post: int = POOL, turns: float = inf
+    ) -> Evaluators:
+        return self._evaluators.setdefault(id(environment), LocalEvaluators(environment, spaces))
+
+    def open(self, post: int, build: Callable[..., Any], *args: Any) -> Future[Any]:
+        return _now(lambda: self._held.update({post: build(*args)}))
+
+    def call(self, post: int, method: str, *args: Any) -> Future[Any]:
+        return _now(lambda: getattr(self._held[post], method)(*args))
+
+    def answer(self, call: Future[Any]) -> Any:
+        return call.result()
+
+    def revive(self, post: int, hung: bool) -> None:
+        pass
+
+    def close_posts(self) -> None:
+        self._held.clear()
+
+    def hosts(self) -> int:
+        return 1
+
+
+def _now(work: Callable[[], Any]) -> Future[Any]:
+    future: Future[Any] = Future()
+    try:
+        future.set_result(work())
+    except Exception as error:
+        future.set_exception(error)
+    return future

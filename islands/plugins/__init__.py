@@ -1,0 +1,1 @@
+"""What every kind of program, search and problem needs to be named in settings, and found."""

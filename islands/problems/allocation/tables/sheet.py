@@ -1,0 +1,75 @@
+"""A file's cells before they are given a meaning."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from islands.evaluators.errors import InputError
+
+MAX_COLUMNS = 20_000
+_MISSING = ["", "?", "-", "\u2013", "\u2014", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"]
+
+
+def key(name: str) -> str:
+    """A column's name without what people vary: letter case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def listing(names: Iterable[str], most: int = 20) -> str:
+    names = list(names)
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(repr(name[:60]) for name in names[:most]) + more
+
+
+def mask(flags: pa.Array) -> np.ndarray:
+    return pc.fill_null(flags, False).to_numpy(zero_copy_only=False)
+
+
+def missing(cells: pa.Array) -> np.ndarray:
+    """Which text cells hold one of the usual ways to write "no value"."""
+    return mask(pc.is_in(pc.ascii_lower(cells), pa.array(_MISSING, cells.type)))
+
+
+@dataclass
+class Sheet:
+    source: str
+    names: list[str]
+    columns: list[pa.ChunkedArray]
+    lines: np.ndarray  # where each row is in the file
+    unit: str = "line"
+    kinds: list[str] | None = None  # numeric, nominal or string, where the file declares them
+    metadata: dict[str, str] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    @property
+    def untyped(self) -> bool:
+        """Whether it is CSV or its kin, which declare nothing."""
+        return self.kinds is None and self.unit == "line"
+
+    def where(self, row: int) -> str:
+        return f"{self.source}, {self.unit} {self.lines[row]}"
+
+    def find(self, name: str) -> int | None:
+        """The column of that name; the exact spelling wins over a loose one."""
+        found = [i for i, own in enumerate(self.names) if own == name]
+        found = found or [i for i, own in enumerate(self.names) if key(own) == key(name) != ""]
+        if len(found) > 1:
+            raise InputError(f"{self.source}: {len(found)} columns are named {name!r}; rename all but one")
+        return found[0] if found else None
+
+    def text(self, column: int) -> pa.Array:
+        """A column as trimmed text; an absent value is the empty string."""
+        try:
+            cells = self.columns[column].cast(pa.large_string()).combine_chunks()
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            raise InputError(
+                f"{self.source}: column {self.names[column]!r} holds {self.columns[column].type}, "
+                "not text or numbers"
+            ) from None
+        return pc.utf8_trim_whitespace(pc.fill_null(cells, ""))

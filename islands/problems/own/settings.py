@@ -1,0 +1,81 @@
+"""The keys of a user's own environment."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import Field, JsonValue
+
+from islands.evaluators.environment import Environment
+from islands.evaluators.errors import InputError
+from islands.evaluators.sampling import require_costs, sampled_spaces
+from islands.evaluators.spaces import Spaces
+from islands.evaluators.tracebacks import blamed_on
+from islands.plugins.resolver import Objects, construct, resolve
+from islands.problems.problem import Problem, ProblemSection
+
+
+@dataclass
+class OwnProblem(Problem):
+    cuts: int = 0
+    longest: int = 0  # the turns of the longest trial episode
+
+    def spaces(self) -> Spaces:
+        with blamed_on(type(self.environment).__name__):
+            require_costs(self.environment)
+            return sampled_spaces(self.environment, self.cuts)
+
+
+class OwnSettings(ProblemSection):
+    """What users' environments and Gymnasium's share."""
+
+    arguments: dict[str, JsonValue] = {}
+    cuts: int = Field(7, ge=1, le=255)
+
+    def tried(self, environment: Environment, **options: Any) -> Problem:
+        from islands.evaluators.user.compile_check import check_compilation
+
+        trial = check_compilation(environment, **options)
+        longest = max(trace.length for trace in trial.traces)
+        return OwnProblem(trial.environment, notes=trial.notes, cuts=self.cuts, longest=longest)
+
+
+class CustomSettings(OwnSettings):
+    name: str = "module:name"
+    compile: bool = True
+    bounds_checks: bool = True
+
+    def build(self, objects: Objects) -> Problem:
+        environment = environment_of(self.name, resolve(self.name, objects), self.arguments)
+        return self.tried(environment, compile=self.compile, bounds_checks=self.bounds_checks)
+
+
+def recall_former_limit(problem: Problem, say: Callable[[str], None]) -> None:
+    """For a run that was stored when `steps` had a default, and that has none now."""
+    environment = problem.environment
+    if isinstance(problem, OwnProblem) and environment.steps is None:
+        limit = 1000 if hasattr(environment, "_islands_simulator") else 100  # Gymnasium's, PettingZoo's
+        message = (
+            f"{type(environment).__name__} has no `steps`, and this run was stored when that meant {limit}. "
+            f"To play the episodes that it played, add `steps = {limit}` to the class"
+            + ", or for a registered one set `problem.steps` in the run's settings.json"
+            * (limit == 1000)
+        )
+        if problem.longest > limit * environment.agents:
+            raise InputError(message)
+        say(message)
+
+
+def environment_of(name: str, named: Any, arguments: dict[str, Any]) -> Environment:
+    """Settings may come from somebody else, so nothing is called unless it is an environment's class."""
+    if isinstance(named, Environment):
+        if arguments:
+            raise InputError(f"problem.arguments: {name} is an object already made, not a class")
+        environment = named
+    elif isinstance(named, type) and issubclass(named, Environment):
+        environment = construct("problem.arguments", named, **arguments)
+    else:
+        raise InputError(f"{name} is neither a subclass of islands.Environment nor an object of one")
+    with blamed_on(type(environment).__name__):
+        Spaces.of(environment)
+    return environment

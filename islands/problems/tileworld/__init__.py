@@ -1,0 +1,1 @@
+"""The tile-world, in which agents push tiles into holes."""

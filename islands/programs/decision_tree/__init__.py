@@ -1,0 +1,1 @@
+"""Decision trees: judgments and sequences inside, actions at the leaves."""

@@ -1,0 +1,1 @@
+"""Programs that compute numbers from their inputs. A decoder makes the decision from those."""

@@ -1,0 +1,74 @@
+"""The base of the kinds of program that compute."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+
+from islands.evaluators.controller import Controller, Helpers
+from islands.evaluators.errors import InputError
+from islands.evaluators.spaces import Spaces
+from islands.plugins.resolver import Objects
+from islands.programs.numeric.calculator import FunctionCalculator
+from islands.programs.numeric.decoders import Bands, Decoder
+from islands.programs.representation import Mode, Representation
+from islands.views.functions import Function
+
+if TYPE_CHECKING:
+    from islands.views.view import View
+
+MAX_INPUTS = 10_000
+
+
+class Input(NamedTuple):
+    """A measurement or, with a `result`, 1 where that judgment has that result and 0 otherwise."""
+
+    name: str
+    source: int  # the measurement's or the judgment's number
+    result: int | None
+
+
+class NumericProgram(Representation):
+    """A subclass sets `dtype`, and defines `random`, `breed` and `compute`. All else follows from those."""
+
+    stateless = True
+    helpers: Helpers
+    function: Function
+
+    def __init__(self, spaces: Spaces, decoder: Decoder | None = None) -> None:
+        self.spaces, self.decoder = spaces, decoder or Bands(spaces)
+        self.outputs = self.decoder.outputs
+        self.inputs = [Input(name, at, None) for at, name in enumerate(spaces.measurements)] + [
+            Input(f"{name} = {label}", at, result)
+            for at, (name, labels) in enumerate(spaces.own.items())
+            for result, label in enumerate(labels)
+        ]
+        if len(self.inputs) > MAX_INPUTS:
+            raise InputError(f"representation: it takes {MAX_INPUTS:,} inputs, not {len(self.inputs):,}")
+
+    @classmethod
+    def build(cls, settings: Any, spaces: Spaces, objects: Objects | None) -> Self:
+        from islands.evaluators.jit.kernels import require_compilable
+
+        self = super().build(settings, spaces, objects)
+        sample = np.zeros(1, self.dtype)[0], np.ones(len(self.inputs)), np.zeros(len(self.outputs))
+        require_compilable(f"{cls.__name__}.compute", cls.compute, *sample)
+        self.function = Function.of(cls.compute, "compute")
+        self.helpers = Helpers(function=cls.compute, decode=self.decoder.decode.run)
+        return self
+
+    @staticmethod
+    def compute(genome: Any, inputs: Any, outputs: Any) -> None:
+        """Write a number into each of `outputs`, which start at 0. It is compiled, and exported as it is."""
+        raise NotImplementedError("a numeric program must define `compute`, as a static method")
+
+    def describe(self, genome: Any) -> list[str]:
+        """The program as lines of text. By default, its genes."""
+        return [f"{name} = {genome[name].round(4).tolist()}" for name in self.dtype.names or ()]
+
+    def controller(self, genomes: np.ndarray, mode: Mode) -> Controller:
+        return FunctionCalculator(genomes, self)
+
+    def view(self, genomes: np.ndarray) -> "View":
+        from islands.programs.numeric.view import NumericView
+
+        return NumericView(self, genomes)

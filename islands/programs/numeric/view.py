@@ -1,0 +1,42 @@
+"""A program that computes, and its decoder."""
+
+from typing import Any
+
+import numpy as np
+
+from islands.programs.numeric.policy import Computation
+from islands.programs.numeric.program import NumericProgram
+from islands.views.policies.base import Seen
+from islands.views.view import Past, View, legible
+
+
+class NumericView(View):
+    runtime = Computation
+
+    def __init__(self, kind: NumericProgram, genomes: np.ndarray) -> None:
+        super().__init__(kind.spaces)
+        self.kind, self.genome, self.size = kind, genomes[0], int(kind.sizes(genomes)[0])
+        self.caption = f"A program of your own kind, of size {self.size:,}."
+
+    def computation(self) -> list[str]:
+        return list(map(legible, self.kind.describe(self.genome)))
+
+    def lines(self, limit: int | None) -> list[str]:
+        *cases, (last, _) = ((legible(result), test) for result, test in self.kind.decoder.cases())
+        decision = [f"{'else ' * (at > 0)}if {test} then {result}" for at, (result, test) in enumerate(cases)]
+        return [*self.computation(), "", *decision, "else " * bool(cases) + last]
+
+    def explain(self, seen: Seen, past: Past, limit: int | None) -> list[str]:
+        program = self.program()
+        values = zip(self.kind.outputs, program.values(seen), strict=True)
+        computed = [f"{legible(name).capitalize()}: {value:.6g}" for name, value in values]
+        return [*self.lines(limit), "", *computed, f"Action: {self.actions[program.choose(seen)]}"]
+
+    def genes(self) -> Any:
+        """The genome, as the exported `compute` takes it."""
+        return {name: self.genome[name].tolist() for name in self.kind.dtype.names or ()}
+
+    def data(self) -> dict[str, Any]:
+        kind, decoder = self.kind, self.kind.decoder
+        deciding = {"outputs": len(kind.outputs), "decode": decoder.decode, "parameters": decoder.parameters}
+        return {"compute": kind.function, "genome": self.genes()} | deciding

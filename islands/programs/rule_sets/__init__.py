@@ -1,0 +1,1 @@
+"""The views and exported policies of the rule pool's controllers."""

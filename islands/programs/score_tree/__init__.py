@@ -1,0 +1,1 @@
+"""Score trees: formulas over the inputs."""

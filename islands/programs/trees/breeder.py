@@ -1,0 +1,196 @@
+"""Grows, crosses and mutates trees (Šlapák and Neruda, section 3). It runs compiled."""
+
+from copy import copy
+from typing import Any
+
+import numpy as np
+
+from islands.evaluators.intrinsics import member
+from islands.evaluators.rng import below, uniform
+from islands.programs.trees.genome import after, copy_subtree, depth_of, graft, height_of, tree_dtype
+from islands.programs.trees.settings import TreeSettings
+
+LARGEST = 1e30  # values stop here, so that a genome can always be stored
+ATTEMPTS = 8  # at a crossover that keeps both children within the limits
+BRANCH_CHANCE = 0.6  # that a node of a ragged tree is not a leaf
+SPROUT_DEPTH = 2  # of the subtrees that mutation grows
+
+
+class Breeder:
+    """`inner` and `leaves` are the functions to draw from. With `weighted`, every leaf has a value."""
+
+    spare: np.ndarray
+    path: np.ndarray
+    wanted: np.ndarray
+    counts: np.ndarray
+
+    def __init__(
+        self,
+        settings: TreeSettings,
+        arities: np.ndarray,
+        inner: np.ndarray,
+        leaves: np.ndarray,
+        leaf_chances: np.ndarray,
+        initial_depth: int,
+        weighted: bool,
+    ) -> None:
+        self.arities, self.leaves, self.weighted = arities, leaves, weighted
+        self.inner = inner[np.argsort(arities[inner], kind="stable")]
+        self.inner_arities = arities[self.inner]
+        self.leaf_edges = np.cumsum(leaf_chances / leaf_chances.sum())[:-1]
+        self.max_nodes, self.max_depth = settings.max_nodes, settings.max_depth
+        self.initial_depth, self.ramped = initial_depth, settings.initial == "ramped"
+        self.compatible = settings.crossover == "compatible"
+        self.crossover_rate = float(settings.crossover_rate)
+        self.mutation_rate = float(settings.mutation_rate)
+        self.subtree_mutation_rate = float(settings.subtree_mutation_rate)
+        self.jitter_rate = float(settings.jitter_rate) * weighted
+        self._islands_rng_state = np.uint64(1)
+
+    def prepared(self) -> "Breeder":
+        """A copy with working arrays of its own, so that threads can share this one."""
+        twin = copy(self)
+        twin.spare = np.zeros(1, tree_dtype(self.max_nodes))
+        twin.path, twin.wanted = np.zeros((2, self.max_depth + 2), np.int64)
+        twin.counts = np.zeros(len(self.arities), np.int64)
+        return twin
+
+    def vary(self, trees: Any, fresh: bool) -> None:
+        """Fill `trees` with new ones, or else make children of them. Neighbours are mates."""
+        for number in range(len(trees)):
+            tree = trees[number]
+            if fresh:
+                depth = self.initial_depth
+                if self.ramped and depth > 1:
+                    depth = 1 + below(self, depth)
+                self.grow(tree, depth, self.max_nodes, not self.ramped or number % 2 == 0)
+                continue
+            if number % 2 == 0 and number + 1 < len(trees) and uniform(self) < self.crossover_rate:
+                self.cross(tree, trees[number + 1])
+            if uniform(self) < self.subtree_mutation_rate:
+                self.sprout(tree)
+            self.mutate(tree)
+
+    def grow(self, tree: Any, max_depth: int, room: int, full: bool) -> None:
+        node, depth, promised = 0, 0, 1
+        while node < promised:
+            function = self.inner[below(self, len(self.inner))]
+            arity = self.arities[function]
+            tree["value"][node] = tree["momentum"][node] = 0
+            if depth < max_depth and promised + arity <= room and (full or uniform(self) < BRANCH_CHANCE):
+                tree["function"][node], self.path[depth], self.wanted[depth] = function, node, arity
+                node, depth, promised = node + 1, depth + 1, promised + arity
+                continue
+            self.make_leaf(tree, node)
+            node += 1
+            while depth:  # close every subtree that this leaf completes
+                self.wanted[depth - 1] -= 1
+                if self.wanted[depth - 1]:
+                    break
+                depth -= 1
+                tree["size"][self.path[depth]] = node - self.path[depth]
+
+    def make_leaf(self, tree: Any, node: int) -> None:
+        tree["function"][node] = self.leaves[_up_to(self.leaf_edges, uniform(self))]
+        tree["size"][node] = 1
+        if self.weighted:
+            tree["value"][node] = value = uniform(self)
+            tree["momentum"][node] = (1 - 2 * below(self, 2)) * value / 3  # Eq. 1
+
+    def sprout(self, tree: Any) -> None:
+        node = below(self, after(tree, 0))
+        room = self.max_nodes - after(tree, 0) + after(tree, node) - node
+        self.grow(self.spare[0], min(SPROUT_DEPTH, self.max_depth - depth_of(tree, node)), room, False)
+        graft(tree, node, self.spare[0], 0)
+
+    def mutate(self, tree: Any) -> None:
+        for node in range(after(tree, 0)):
+            arity = self.arities[tree["function"][node]]
+            if uniform(self) < self.mutation_rate:
+                if arity:
+                    first, last = _up_to(self.inner_arities, arity - 1), _up_to(self.inner_arities, arity)
+                    self.swap_function(tree, node, self.inner, first, last)
+                elif self.weighted:
+                    momentum = tree["momentum"][node] * (1.1 - uniform(self) / 5)  # Eq. 2
+                    tree["momentum"][node] = _bounded(momentum)
+                    tree["value"][node] = _bounded(tree["value"][node] + momentum)
+                else:
+                    self.swap_function(tree, node, self.leaves, 0, len(self.leaves))
+            if not arity and uniform(self) < self.jitter_rate:  # momentum alone never turns round
+                step = (uniform(self) - uniform(self)) * (abs(tree["value"][node]) + 0.1) / 2
+                tree["value"][node] = _bounded(tree["value"][node] + step)
+
+    def swap_function(self, tree: Any, node: int, functions: Any, first: int, last: int) -> None:
+        """Another of `functions[first:last]`, if there is one."""
+        if last - first > 1:
+            other = functions[first + below(self, last - first - 1)]
+            tree["function"][node] = functions[last - 1] if other == tree["function"][node] else other
+
+    def cross(self, mother: Any, father: Any) -> None:
+        for _ in range(ATTEMPTS):
+            hers, his = below(self, after(mother, 0)), below(self, after(father, 0))
+            if self.compatible:
+                hers, his = self.most_compatible(mother, hers, father, his)
+            if self.fits(mother, hers, father, his) and self.fits(father, his, mother, hers):
+                copy_subtree(self.spare[0], 0, mother, hers)
+                graft(mother, hers, father, his)
+                graft(father, his, self.spare[0], 0)
+                return
+
+    def fits(self, tree: Any, node: int, donor: Any, top: int) -> bool:
+        nodes = after(tree, 0) - (after(tree, node) - node) + (after(donor, top) - top)
+        depth = depth_of(tree, node) + height_of(donor, top, self.path)
+        return nodes <= self.max_nodes and depth <= self.max_depth
+
+    def most_compatible(self, mother: Any, hers: int, father: Any, his: int) -> tuple[int, int]:
+        """The best pair among the two nodes' children. A leaf stands for itself."""
+        best, pair = -1.0, (hers, his)
+        one = min(hers + 1, after(mother, hers) - 1)
+        while one < after(mother, hers):
+            other = min(his + 1, after(father, his) - 1)
+            while other < after(father, his):
+                compatibility = self.compatibility(mother, one, father, other)
+                if compatibility > best:
+                    best, pair = compatibility, (one, other)
+                other = after(father, other)
+            one = after(mother, one)
+        return pair
+
+    def compatibility(self, mother: Any, hers: int, father: Any, his: int) -> float:
+        """The share of both subtrees' leaves that have a like partner in the other."""
+        leaves, matched = 0, 0
+        for node in range(hers, after(mother, hers)):
+            if mother["size"][node] == 1:
+                self.counts[mother["function"][node]] += 1
+                leaves += 1
+        for node in range(his, after(father, his)):
+            if father["size"][node] == 1:
+                leaves += 1
+                if self.counts[father["function"][node]]:
+                    self.counts[father["function"][node]] -= 1
+                    matched += 2
+        for node in range(hers, after(mother, hers)):
+            self.counts[mother["function"][node]] = 0
+        return matched / leaves
+
+
+def vary_trees(breeders: Any, trees: Any, fresh: bool, rng_state: Any) -> None:
+    breeder = member(breeders, 0)
+    breeder._islands_rng_state = rng_state
+    breeder.vary(trees, fresh)
+
+
+def _up_to(ascending: Any, value: Any) -> int:
+    """How many entries are at most `value`."""
+    low, high = 0, len(ascending)
+    while low < high:
+        middle = (low + high) // 2
+        if ascending[middle] <= value:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+def _bounded(value: float) -> float:
+    return min(LARGEST, max(-LARGEST, value))

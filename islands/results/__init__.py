@@ -1,0 +1,1 @@
+"""A run's results: choosing and testing them, their folder, and reading them back."""

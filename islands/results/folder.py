@@ -1,0 +1,92 @@
+"""The run folder: claiming it, writing into it safely, and what identifies the run in it."""
+
+import math
+import shlex
+import shutil
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any
+
+from islands.evaluators.errors import InputError
+from islands.evaluators.spaces import Spaces
+from islands.settings.load import validate
+from islands.settings.model import Settings
+from islands.storage.files import read_json
+from islands.storage.lock import sole_writer
+from islands.storage.places import locate, make_folder, named
+
+FORMAT = 1
+LOCK, SUMMARY, EXTENSION = ".lock", "summary.json", "pending-extension"
+SWEEP = "sweep.json"  # marks a sweep's folder
+UNSTARTED = ".unstarted"  # marks a folder that a run began to fill, until it can be resumed
+
+
+def home_of(folder: Path) -> Path:
+    """The run's own folder, given that or its extension's."""
+    return folder.parent if folder.name == EXTENSION and (folder.parent / "run.json").exists() else folder
+
+
+def resume_command(folder: Path) -> str:
+    return f"islands resume {shlex.quote(named(home_of(folder)))}"
+
+
+def summary_of(folder: Path) -> dict[str, Any]:
+    file = folder / SUMMARY
+    summary = read_json(file) if file.exists() else {"status": "waiting"}
+    if not isinstance(summary, dict) or "status" not in summary:
+        raise InputError(f"{file} is damaged: it has no status")
+    return summary
+
+
+def locked(folder: Path) -> AbstractContextManager[None]:
+    return sole_writer(folder, folder / LOCK)
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Make a folder for a new run, and hold its lock."""
+
+    def refuse_unless_empty() -> None:
+        names = {file.name for file in folder.iterdir()} - {LOCK}
+        if "run.json" in names or (names and UNSTARTED not in names):
+            hint = f"; `{resume_command(folder)}` goes on with its run" if "run.json" in names else ""
+            raise InputError(f"{named(folder)} already exists and is never overwritten{hint}")
+
+    make_folder(folder)
+    if not (folder / LOCK).exists():  # leave no lock file in a folder that is not ours
+        refuse_unless_empty()
+    with locked(folder):
+        refuse_unless_empty()
+        shutil.rmtree(folder / "inputs", ignore_errors=True)  # those of a run that never started
+        yield
+
+
+def read_description(folder: Path) -> dict[str, Any]:
+    if not (folder / "run.json").is_file():
+        if (folder / UNSTARTED).exists():
+            raise InputError(f"the run in {folder} never started; run it again, with the same --out")
+        raise InputError(f"{named(folder)} is not a run folder: it has no run.json")
+    description = read_json(folder / "run.json")
+    found = description.get("format") if isinstance(description, dict) else None
+    if isinstance(found, int) and found > FORMAT:
+        raise InputError(f"{folder} has format {found}, newer than this version's {FORMAT}; upgrade islands")
+    if found != FORMAT:
+        raise InputError(f"{folder / 'run.json'} is damaged: it names no known format")
+    return description
+
+
+def read_settings(folder: Path) -> Settings:
+    return validate(read_json(folder / "settings.json"), str(folder / "settings.json"))
+
+
+def read_spaces(description: dict[str, Any]) -> Spaces:
+    spaces = description["senses"]
+    cuts = [(which, value) for which, value in spaces["cuts"]]
+    if not all(which in range(len(spaces["measurements"])) and math.isfinite(value) for which, value in cuts):
+        raise InputError("run.json is damaged: a cut names no measurement")
+    return Spaces(**spaces | {"cuts": cuts})
+
+
+def is_sweep(folder: str | Path) -> bool:
+    return isinstance(found := locate(folder), Path) and (found / SWEEP).is_file()

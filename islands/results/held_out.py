@@ -1,0 +1,70 @@
+"""Plays finished controllers on validation and test episodes."""
+
+from typing import Any
+
+import numpy as np
+
+from islands.cluster.executor import Executor
+from islands.evaluators.batches import Batch, Evaluators, split
+from islands.evaluators.controller import Controller
+from islands.evaluators.environment import Environment, usual_turns
+from islands.evaluators.rng import Stream, common_episodes
+from islands.evolution.plan import Plan
+from islands.problems.problem import Player
+from islands.results.interval import margin
+
+
+class HeldOut:
+    def __init__(self, plan: Plan, executor: Executor) -> None:
+        self.plan, self._executor = plan, executor
+        self.names = list(plan.goal.directions)
+
+    def evaluators(self, environment: Environment | None = None) -> Evaluators:
+        return self._executor.evaluators(environment or self.plan.problem.environment, self.plan.spaces)
+
+    def play(
+        self,
+        controller: Controller,
+        count: int,
+        stream: Stream,
+        episodes: int,
+        environment: Environment | None = None,
+    ) -> np.ndarray:
+        """Objectives [individual, episode, objective] of `count` individuals. Overflow gives NaN."""
+        evaluators, own = self.evaluators(environment), self.plan.problem.environment
+        worlds, rng_keys = common_episodes(self.plan.settings.seed, stream, episodes, count)
+        parts = split(episodes, count * usual_turns(own), evaluators)
+        scores = evaluators.play_all(Batch(controller, worlds[part], rng_keys[:, part]) for part in parts)
+        return np.hstack([np.where(score.faulty[..., None], np.nan, score.objectives) for score in scores])
+
+    def validate(self, controller: Controller, count: int) -> np.ndarray:
+        """Mean objectives [individual, objective]."""
+        return self.play(controller, count, Stream.VALIDATION, self.plan.settings.validation.episodes).mean(
+            axis=1
+        )
+
+    def best(self, means: np.ndarray) -> int:
+        """The row with the best score, after the constraint. NaN sorts last."""
+        goal = self.plan.goal
+        ranking = [name for name in (self.plan.score, goal.constraint) if name]
+        return int(np.lexsort([goal.sign(name) * means[:, self.names.index(name)] for name in ranking])[0])
+
+    def test(self, player: Player) -> np.ndarray:
+        """Objectives [episode, objective] on unseen episodes."""
+        environment = player.environment or self.plan.problem.testing
+        return self.play(player.controller, 1, Stream.TEST, self.plan.settings.test.episodes, environment)[0]
+
+    def summarise(self, objectives: np.ndarray) -> dict[str, Any]:
+        """The mean score, its 95% t interval over episodes, and the mean of every objective."""
+        scores = objectives[:, self.names.index(self.plan.score)]
+        mean, half = float(scores.mean()), float(margin(scores))
+        means = dict(zip(self.names, objectives.mean(axis=0).tolist(), strict=True))
+        constraint = self.plan.goal.constraint
+        return {
+            "mean": mean,
+            "interval": [mean - half, mean + half],
+            "episodes": len(scores),
+            "objectives": means,
+            "faulty": int(np.isnan(scores).sum()),
+            "feasible": not (constraint and self.plan.goal.sign(constraint) * means[constraint] > 0),
+        }

@@ -1,0 +1,172 @@
+"""A stored run. Reading one runs no code: it is all Parquet and JSON."""
+
+import json
+from base64 import b64decode
+from functools import cached_property
+from io import BytesIO
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from pydantic import BaseModel, ValidationError
+
+from islands.cluster.watcher import log
+from islands.evaluators.errors import InputError
+from islands.evolution import records
+from islands.programs import representation_of
+from islands.programs.representation import Representation
+from islands.results.extension import is_pending, results_of
+from islands.results.findings import Champion, Findings
+from islands.results.folder import SUMMARY, read_description, read_settings, read_spaces, resume_command
+from islands.results.rule_tables import books_from_table, pool_from_table
+from islands.settings.load import for_island
+from islands.storage.files import read_json
+from islands.storage.places import named
+from islands.storage.storage import Storage, Stored
+
+TABLES = ("history", "migrations", "rules", "tuned", "tuning", "tests")
+RESULTS = ("champions.json", *(f"{name}.parquet" for name in TABLES))
+
+
+class _Test(BaseModel):
+    mean: float | None
+    interval: tuple[float | None, float | None]
+    episodes: int
+    objectives: dict[str, float | None]
+
+
+class _Summary(BaseModel):
+    """What every summary has, whatever the run's status."""
+
+    status: Literal["finished", "interrupted", "failed"]
+    generations: int
+    agent_steps: int
+    score: str
+    notes: list[str]
+    seconds: dict[str, float]
+    test: dict[str, _Test]
+
+
+class Run(Stored):
+    """`summary` is summary.json. The other results are Arrow tables. All stay as they were first read."""
+
+    def __init__(self, folder: str | Path | Storage, inner: Path | None = None) -> None:
+        super().__init__(folder, inner)
+        while not self._read():
+            pass
+        #: Whether an unfinished extension waits to be resumed.
+        self.pending = is_pending(self.folder)
+        try:
+            _Summary.model_validate(self.summary)
+        except ValidationError as error:
+            first = error.errors()[0]
+            where = ".".join(map(str, first["loc"]))
+            raise InputError(f"{self.folder / 'summary.json'} is damaged: {where}: {first['msg']}") from None
+        if self.pending:
+            log.warning(
+                f"These are the finished results of {named(self.folder)}. "
+                f"An extension is pending; to go on with it: {resume_command(self.folder)}"
+            )
+
+    def __repr__(self) -> str:
+        status, generations = self.summary["status"], self.summary["generations"]
+        return f"Run({named(self.folder)!r}, {status}, {generations} generations)"
+
+    @cached_property
+    def history(self) -> pa.Table:
+        return self._table("history")
+
+    @cached_property
+    def migrations(self) -> pa.Table:
+        return self._table("migrations")
+
+    @cached_property
+    def rules(self) -> pa.Table:
+        return self._table("rules")
+
+    @cached_property
+    def tuned(self) -> pa.Table:
+        """The rules of `rules-tuned` and `rules-compact`."""
+        return self._table("tuned")
+
+    @cached_property
+    def tuning(self) -> pa.Table:
+        """Each round of tuning: how many rules there were, and their mean first objective."""
+        return self._table("tuning")
+
+    @cached_property
+    def tests(self) -> pa.Table:
+        """Every controller's objectives on every test episode."""
+        return self._table("tests")
+
+    @cached_property
+    def front(self) -> pa.Table:
+        """The front's validation scores. Row N is the controller `front-N`."""
+        return pa.Table.from_pylist([{"island": one.island, **one.validation} for one in self.findings.front])
+
+    @cached_property
+    def findings(self) -> Findings:
+        content, rules, tuned = self._result("champions.json"), self.rules, self.tuned
+        try:
+            stored = json.loads(content)
+            champion = stored["champion"] and self._champion(stored["champion"])
+            pool, books = pool_from_table(rules, self.spaces), books_from_table(tuned, self.spaces)
+            return Findings(pool, champion, list(map(self._champion, stored["front"])), stored["c"], books)
+        except (KeyError, TypeError, ValueError, OverflowError, RecursionError) as error:
+            raise InputError(f"the results in {self.folder} are damaged: {error}") from None
+
+    def representation(self, champion: Champion) -> Representation:
+        return representation_of(for_island(self.settings, champion.island), self.spaces, None)
+
+    def migration_log(self) -> np.ndarray:
+        rows = np.zeros(len(self.migrations), records.MIGRATION)
+        for name in ("source", "target", "sent", "arrived"):
+            rows[name] = self.migrations[name].fill_null(-1)
+        rows["fate"] = pc.index_in(self.migrations["fate"], pa.array(records.FATES))
+        return rows
+
+    def _champion(self, stored: dict[str, Any]) -> Champion:
+        scores = {name: np.nan if value is None else value for name, value in stored["validation"].items()}
+        champion = Champion(range(self.settings.islands.count).index(stored["island"]), np.zeros(0), scores)
+        if "view" in stored:  # it is checked when its own code is loaded, to play it
+            record = np.load(BytesIO(b64decode(stored["record"])), allow_pickle=False)
+            return champion._replace(genomes=record, view=stored["view"])
+        representation = self.representation(champion)
+        genomes = np.zeros(1, representation.dtype)
+        for name in representation.dtype.names or ():
+            genomes[name][0] = stored["genome"][name]
+        representation.check(genomes)
+        return champion._replace(genomes=genomes)
+
+    def _read(self) -> bool:
+        """False if an extension's results took their place meanwhile."""
+        source = results_of(self.folder)
+        try:
+            self.description = read_description(source)
+            self.summary: dict[str, Any] = read_json(source / SUMMARY)
+            self.settings, self.spaces = read_settings(source), read_spaces(self.description)
+            self._files = {name: (source / name).read_bytes() for name in RESULTS if (source / name).exists()}
+        except (InputError, OSError) as error:
+            if source == results_of(self.folder):
+                raise InputError(str(error)) from None
+            return False
+        return source == results_of(self.folder) and str(self.summary) == str(
+            read_json(self.folder / SUMMARY)
+        )
+
+    def _table(self, name: str) -> pa.Table:
+        content = self._result(f"{name}.parquet")
+        try:
+            return pq.ParquetFile(pa.BufferReader(content)).read()
+        except (pa.ArrowException, OSError) as error:
+            raise InputError(f"{self.folder / name}.parquet is damaged: {error}") from None
+
+    def _result(self, name: str) -> bytes:
+        if name not in self._files:
+            raise InputError(
+                f"{named(self.folder)} has no {name} yet; `{resume_command(self.folder)}` finishes the run"
+            )
+        return self._files[name]

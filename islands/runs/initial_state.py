@@ -1,0 +1,117 @@
+"""The state from which a run goes on: new, from another run's population or pool, or its own checkpoint."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from islands.cluster.state import State
+from islands.cluster.watcher import Watcher
+from islands.evaluators.errors import InputError
+from islands.evolution.plan import Plan
+from islands.evolution.records import Snapshot
+from islands.plugins.resolver import named_code
+from islands.programs import representation_of
+from islands.results.checkpoint import Checkpoints, decode, encode
+from islands.results.extension import results_of
+from islands.results.folder import read_description, read_settings, read_spaces
+from islands.rules.keys import Codec
+from islands.rules.table import rule_dtype
+from islands.rules.tuning.rulebook import Contexts
+from islands.settings.load import for_island
+from islands.settings.model import SECTIONS
+from islands.storage.files import write_atomically
+
+START = "start.ckpt"  # kept for good, where a run began from more than its seed
+
+
+def new_state(plan: Plan, watcher: Watcher) -> State:
+    state, start = _empty(plan), plan.settings.start
+    if start.pool:
+        state.pool = _donor(plan, "start.pool", results_of(Path(start.pool)), watcher).pool
+    if start.population:
+        _take_populations(plan, state, results_of(Path(start.population)), watcher)
+    return _checked(state, plan)
+
+
+def keep_first_state(folder: Path, state: State) -> None:
+    if len(state.pool) or state.script is not None or any(one.population for one in state.snapshots):
+        write_atomically(folder / "inputs" / START, encode(state))
+
+
+def first_state(folder: Path, plan: Plan) -> State:
+    file = folder / "inputs" / START
+    try:
+        return _checked(decode(file.read_bytes()), plan) if file.exists() else _empty(plan)
+    except ValueError as error:
+        raise InputError(f"{file} is damaged: {error}") from None
+
+
+def last_state(folder: Path, plan: Plan, watcher: Watcher) -> State:
+    state, damaged = Checkpoints(folder).load(watcher.say)
+    if state is None and not damaged:
+        watcher.say(f"{folder} has no checkpoint, so the run begins from the start.")
+    for file in damaged:  # or the next save would keep it, and drop the good one
+        file.rename(file.with_suffix(".damaged"))
+    return first_state(folder, plan) if state is None else _checked(state, plan)
+
+
+def _empty(plan: Plan) -> State:
+    pool = np.zeros(0, rule_dtype(Codec(plan.spaces).words))
+    return State.new(plan.settings.islands.count, plan.settings.generations, pool)
+
+
+def _donor(plan: Plan, key: str, folder: Path, watcher: Watcher) -> State:
+    spaces = read_spaces(read_description(folder))
+    if (spaces.judgments, spaces.actions) != (plan.spaces.judgments, plan.spaces.actions):
+        raise InputError(f"{key}: the run in {folder} has other judgments or actions than this one")
+    state, _ = Checkpoints(folder).load(watcher.say)
+    if state is None:
+        raise InputError(f"{key}: {folder} has no checkpoint")
+    return state
+
+
+def _take_populations(plan: Plan, state: State, folder: Path, watcher: Watcher) -> None:
+    """Islands take the other run's islands of their own kind, in turn."""
+    donor, settings = _donor(plan, "start.population", folder, watcher), read_settings(folder)
+    populations: dict[object, list[Snapshot]] = {}
+    for island, snapshot in enumerate(donor.snapshots):
+        own = for_island(settings, island)
+        # Code that only the other run names is never imported.
+        program = own.model_dump(include={"representation", *SECTIONS})
+        if snapshot.population and {*named_code(program)} <= {*named_code(plan.settings.model_dump())}:
+            kind = own.representation, representation_of(own, plan.spaces, plan.objects).layout
+            populations.setdefault(kind, []).append(Snapshot(0, snapshot.population))
+    for island, config in enumerate(plan.configs):
+        if not (choices := populations.get(config.kind)):
+            raise InputError(
+                f"start.population: {folder} has no population of the kind that island {island} holds"
+            )
+        state.snapshots[island] = choices[0]
+        choices.append(choices.pop(0))
+
+
+def _checked(state: State, plan: Plan) -> State:
+    """Compiled code checks no bounds, so nothing reaches it from a file unchecked."""
+    try:
+        if len(state.snapshots) != len(plan.configs) or state.pool.dtype != _empty(plan).pool.dtype:
+            raise ValueError("it has other islands or rules")
+        for island, config in enumerate(plan.configs):
+            parcels = [*state.mailboxes[island], *(p for own in state.intakes[island].values() for p in own)]
+            for group in filter(None, (*state.snapshots[island][1:3], *parcels)):
+                if group.genomes.dtype != config.representation.dtype:
+                    raise ValueError(f"island {island} holds another kind of program")
+                config.representation.check(group.genomes)
+        if state.tuning:
+            _check_tuning(state.tuning, plan)
+    except ValueError as error:
+        raise InputError(f"the checkpoint does not fit the run's settings: {error}") from None
+    return state
+
+
+def _check_tuning(progress: dict[str, Any], plan: Plan) -> None:
+    actions, count = len(plan.spaces.actions), len(progress["antecedents"])
+    contexts = Contexts.fitting(actions, plan.settings.rules.tuning.context)
+    expected = contexts.depth, (count, len(plan.spaces.results)), (sum(contexts.sizes), count, actions + 1)
+    if (progress["depth"], progress["antecedents"].shape, progress["weights"].shape) != expected:
+        raise ValueError("it tunes other rules")

@@ -1,0 +1,99 @@
+"""Writes a run's results into its folder, as Parquet and JSON."""
+
+import hashlib
+from base64 import b64encode
+from collections.abc import Iterator
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from islands.cluster.state import State
+from islands.evolution import records
+from islands.evolution.plan import Plan
+from islands.results.findings import Champion, Findings
+from islands.results.folder import FORMAT
+from islands.results.rule_tables import books_to_table, pool_to_table
+from islands.storage.files import write_atomically, write_json
+from islands.views.stored import record
+
+
+def write_results(
+    folder: Path, plan: Plan, state: State, findings: Findings, tests: dict[str, np.ndarray]
+) -> None:
+    history, log = state.whole_history(), state.whole_migrations()
+    write_table(folder / "history.parquet", {name: history[name] for name in records.HISTORY.names or ()})
+    migrations = {name: log[name] for name in records.MIGRATION.names or ()} | {
+        "arrived": pa.array(log["arrived"], mask=log["arrived"] < 0),
+        "arrival_score": pa.array(log["arrival_score"], mask=log["arrived"] < 0),
+        "fate": pa.array(records.FATES).take(log["fate"]),
+    }
+    write_table(folder / "migrations.parquet", migrations)
+    write_table(folder / "rules.parquet", pool_to_table(findings.pool, plan.spaces))
+    write_table(folder / "tuned.parquet", books_to_table(findings.books, plan.spaces))
+    curve = np.array(state.tuning["curve"] if state.tuning else []).reshape(-1, 2)
+    rounds = {"round": np.arange(len(curve)), "rules": curve[:, 0].astype(np.int64), "score": curve[:, 1]}
+    write_table(folder / "tuning.parquet", rounds)
+    write_table(folder / "tests.parquet", _test_columns(tests, list(plan.goal.directions)))
+    champions = {
+        "champion": findings.champion and _champion(findings.champion, plan),
+        "front": [_champion(member, plan) for member in findings.front],
+        "c": findings.c,
+    }
+    write_json(folder / "champions.json", champions)
+
+
+def write_table(path: Path, columns: dict[str, Any] | pa.Table) -> None:
+    sink = pa.BufferOutputStream()
+    table = pa.table(columns).replace_schema_metadata({"islands.format": str(FORMAT)})
+    pq.write_table(table, sink, compression="zstd")
+    write_atomically(path, sink.getvalue().to_pybytes())
+
+
+def _test_columns(tests: dict[str, np.ndarray], objectives: list[str]) -> dict[str, Any]:
+    values = np.concatenate([np.zeros((0, len(objectives))), *tests.values()])
+    return {
+        "controller": pa.array([name for name, rows in tests.items() for _ in rows], pa.string()),
+        "episode": pa.array([episode for rows in tests.values() for episode in range(len(rows))], pa.int32()),
+        **dict(zip(objectives, values.T, strict=True)),
+    }
+
+
+def _champion(champion: Champion, plan: Plan) -> dict[str, Any]:
+    genome, representation, own = champion.genomes[0], plan.configs[champion.island].representation, {}
+    if representation.has_users_code:
+        np.save(file := BytesIO(), champion.genomes)
+        own = {
+            "record": b64encode(file.getvalue()).decode(),
+            "view": record(representation.view(champion.genomes)),
+        }
+    return own | {
+        "island": champion.island,
+        "representation": plan.configs[champion.island].settings.representation,
+        "validation": champion.validation,
+        "genome": {name: genome[name].tolist() for name in genome.dtype.names},
+    }
+
+
+def digest(state: State, findings: Findings) -> str:
+    """A hash of what evolved, without timings or the seed."""
+    history = state.whole_history()
+    champions = [one.genomes for one in (findings.champion, *findings.front) if one]
+    timeless = [history[name] for name in records.HISTORY.names or () if name not in ("seconds", "violation")]
+    books = [(book.antecedents, book.strengths) for book in findings.books.values()]
+    total = hashlib.sha256()
+    for array in _arrays([state.snapshots, findings.pool, books, champions, timeless]):
+        total.update(array.tobytes())
+    return total.hexdigest()
+
+
+def _arrays(item: Any) -> Iterator[np.ndarray]:
+    """Field by field, so that padding never counts."""
+    if isinstance(item, list | tuple):
+        for part in item:
+            yield from _arrays(part)
+    elif isinstance(item, np.ndarray):
+        yield from _arrays([item[name] for name in item.dtype.names]) if item.dtype.names else [item]

@@ -1,0 +1,1 @@
+"""Folders and URIs: finding them, locking them and writing to them safely."""
