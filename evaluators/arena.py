@@ -43,6 +43,13 @@ class Arena:
         self._situations = 0 if self.guarded else environment._islands_situations
         if self._situations:
             self._methods.append("_islands_situation")
+        offers = bool(own.features or own.masked)
+        self._offers = (
+            offers or None,
+            (own.masked and not own.spaces) or None,
+        )  # Gymnasium's adapter has its own rule
+        self._methods += ["_islands_offer"] * offers
+        self.stage = 0
         self._load(checked)
         self._controllers: dict[type, kernels.Blueprint] = {}
         first = len(self.spaces.own)
@@ -66,7 +73,7 @@ class Arena:
         return self._play(batch, self._run)
 
     def _play(self, batch: Batch, run: Callable[..., None]) -> Scores:
-        controller = batch.controller
+        controller, self.stage = batch.controller, batch.stage
         controller.prepare()
         keys, starts = np.unique(batch.worlds, return_inverse=True)
         episodes = np.empty(batch.rng_keys.shape, _EPISODE)
@@ -78,7 +85,7 @@ class Arena:
         cuts = self._cuts if controller.reads_judgments and len(self._cuts) else None
         repeats = controller.stateless and self._situations
         answers = np.empty((rows, self._situations), np.uint16) if repeats else None
-        ways = cuts, *self._guards, self._lagging, answers
+        ways = cuts, *self._guards, *self._offers, self._lagging, answers
         packed, began = self._pack(controller), time.thread_time()
         try:
             run(keys, packed, lanes, *ways, tuple(controller.payment), episodes, results, rows, columns)
@@ -104,6 +111,8 @@ class Arena:
 
     def _starts(self, keys: np.ndarray) -> np.ndarray:
         starts = self._packed.times(len(keys))
+        if "_islands_stage" in (starts.records.dtype.names or ()):
+            starts.records["_islands_stage"] = self.stage
         kernels.run(start_episodes, starts, keys)
         return starts.records
 
@@ -116,12 +125,21 @@ class Arena:
     def _lane(self, controller: Controller) -> np.dtype:
         spaces = self.spaces
         checks = [("seen", np.int64, (max(1, len(spaces.own)),)), ("rounds", np.int64)]
+        offer = [
+            ("candidates", np.int64),
+            ("allowed", np.uint8, (len(spaces.actions) or 1,)),
+            ("features", np.float64, (spaces.most_candidates or 1, len(spaces.features) or 1)),
+        ]
+        whole = all(output.whole for output in spaces.outputs)
+        action: Any = (
+            (np.int64 if whole else np.float64, (len(spaces.outputs),)) if spaces.outputs else (np.uint32,)
+        )
         fields = [
             ("_islands_rng_state", np.uint64),
             ("agent", np.uint32),
-            ("action", np.uint32),
+            ("action", *action),
             ("total", np.float64),
-            ("judgments", np.uint8, (len(spaces.results) + len(spaces.actions),)),
+            ("judgments", np.uint8, (max(1, len(spaces.results) + len(spaces.actions)),)),
             ("reward", np.float32, (spaces.agents,)),
             ("measurements", np.float64, (max(1, len(spaces.measurements)),)),
             *controller.memory(spaces),
@@ -131,6 +149,7 @@ class Arena:
             ("terminal", bool),
             ("faulty", bool),
             *(checks if self.guarded else []),
+            *(offer if self._offers[0] else []),
         ]
         return np.dtype(fields, align=True)
 

@@ -21,6 +21,7 @@ class Batch:
     controller: Controller
     worlds: NDArray[np.uint64]  # the episodes' keys: [episode], or [individual, episode]
     rng_keys: NDArray[np.uint64]  # the controller's keys: [individual, episode]
+    stage: int = 0  # among `environment.STAGES`
 
 
 @dataclass(frozen=True)

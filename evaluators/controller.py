@@ -6,7 +6,6 @@ from functools import cache, cached_property
 from typing import Any, NamedTuple, Self
 
 from islands.evaluators.intrinsics import lowest_bit, u64
-from islands.evaluators.rng import below
 from islands.evaluators.spaces import Spaces
 
 Fields = list[tuple[Any, ...]]
@@ -68,7 +67,9 @@ class Controller:
         reward[agent]   what the agent's last action earned, as `payment` counts it: more is better
         terminal        for `end`: the episode ended itself, rather than running out of steps
         faulty          set it on overflow or NaN, and the individual ranks last
-        action          set by `decide`
+        action          set by `decide`: an action's number, a candidate's position, or an array of numbers
+        allowed         with masks: 1 for each action that may be taken
+        features        with candidates: a row for each of the first `candidates`
 
     It also holds the controller's random state, for `rng.draw`.
 
@@ -119,14 +120,6 @@ class Controller:
 
     def result(self) -> Any:
         """What was learned or recorded, to send back with the scores."""
-
-
-class RandomActions(Controller):
-    def __init__(self, spaces: Spaces) -> None:
-        self.actions = len(spaces.actions)
-
-    def pick(self, lane: Any) -> int:
-        return below(lane, self.actions)
 
 
 class Obedient(Controller):

@@ -5,10 +5,37 @@ from typing import Any
 
 import numpy as np
 
+from islands.evaluators import streams
+from islands.evaluators.intrinsics import Provided, generator_over
 from islands.evaluators.rng import below, uniform
 
 #: An episode that has no `steps`, and is still going after this many turns, is taken never to end.
 ENDLESS_TURNS = 1_000_000
+STAGES = ("training", "validation", "test")
+
+
+def _stage(self: Any) -> str:
+    return STAGES[self._islands_stage]
+
+
+def _rng(self: Any) -> np.random.Generator:
+    if not self._islands_seeded:
+        self._islands_seeded, self._islands_numpy = True, streams.generator_for(self._islands_seed)
+    return self._islands_numpy
+
+
+def _compiled_rng(self: Any) -> np.random.Generator:
+    if not self._islands_seeded:
+        self._islands_seeded = True
+        streams.seed(self._islands_stream, self._islands_seed)
+    return generator_over(self._islands_stream)
+
+
+class _Stream:
+    """Packing reads this. It is no property, which would be compiled."""
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        return None if instance is None else streams.stream_of(instance._islands_numpy)
 
 
 class Environment:
@@ -48,9 +75,19 @@ class Environment:
     #: Whose turn comes, unless `turn` is overridden.
     next_agent: int = 0
 
+    #: One of STAGES, so that data can be held out.
+    stage: Any = Provided(_stage)
+    #: numpy's generator for this episode.
+    rng: Any = Provided(_rng, _compiled_rng)
+
     # Every name that is not documented has this prefix, so that all others are the subclass's to use.
     _islands_rng_state: Any = np.uint64(1)
     _islands_steps_taken: int = 0
+    _islands_stage: int = 0
+    _islands_seed: Any = np.uint64(0)
+    _islands_seeded: bool = False  # `rng` is made when first used
+    _islands_numpy: Any = None
+    _islands_stream: Any = _Stream()
     _islands_key: int = 0  # of an episode that Python started
     _islands_execution: Any = None  # an `Execution`, where this is a user's environment
     #: For sharing out work: the turns of a usual episode, where `steps` does not tell.
@@ -106,6 +143,13 @@ class Environment:
         """An integer from 0 to `count` - 1, from this episode's stream."""
         return below(self, count)
 
+    def _islands_decision(self) -> dict[str, Any]:
+        """The fields of `Spaces` that describe another decision than a free choice among `actions`."""
+        return {}
+
+    def _islands_offer(self, agent: int, lane: Any) -> None:
+        """After `observe`: write the candidates, or the mask, into the lane."""
+
     def _islands_next_in_order(self) -> int:
         agent = self.next_agent
         if self.done or _reached(self._islands_steps_taken, self.steps):
@@ -118,6 +162,7 @@ class Environment:
     def _islands_start(self, key: Any) -> None:
         """Start the episode that `key` names."""
         self._islands_rng_state = np.uint64(key) | np.uint64(1)
+        self._islands_seed, self._islands_seeded = np.uint64(key), False
         self.done, self._islands_steps_taken, self.next_agent = False, 0, 0
         self.reset()
 

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from islands.evaluators.controller import MAX_LANES, next_lane
-from islands.evaluators.intrinsics import member, restore, scratch, u64, wipe
+from islands.evaluators.intrinsics import member, restore, scratch, signed, u64, wipe
+from islands.evaluators.masks import next_allowed
 
 
 class OutOfRange(Exception):
@@ -32,6 +33,8 @@ def play_episodes(
     cuts: Any,
     limits: Any,
     trusted: Any,
+    offers: Any,
+    masks: Any,
     lagging: Any,
     answers: Any,
     payment: Any,
@@ -45,6 +48,8 @@ def play_episodes(
     numba leaves out a branch only where it depends on an argument that is None, so these may be:
 
         limits    each judgment's number of results, then the most turns; or else `trusted` is given
+        offers    given where there are candidates or masks
+        masks     given where a forbidden action must give way to the next allowed one
         lagging   given where the environment has `catch_up`
         answers   [row, situation]: the action that a steady individual took there, plus 1
     """
@@ -64,7 +69,20 @@ def play_episodes(
                     lane.row = number // width
                 controller.begin(lane)
             live = u64(-1) >> u64(MAX_LANES - count)
-            _play(environments, controller, lanes, live, cuts, limits, trusted, lagging, answers, step)
+            _play(
+                environments,
+                controller,
+                lanes,
+                live,
+                cuts,
+                limits,
+                trusted,
+                offers,
+                masks,
+                lagging,
+                answers,
+                step,
+            )
             for number in range(count):
                 environment, lane = member(environments, number), lanes[number]
                 result = results[top + number // width, left + number % width]
@@ -86,6 +104,8 @@ def _play(
     cuts: Any,
     limits: Any,
     trusted: Any,
+    offers: Any,
+    masks: Any,
     lagging: Any,
     answers: Any,
     step: float,
@@ -107,6 +127,10 @@ def _play(
             if limits is not None:
                 check_agent(lane, agent)
                 _observe_guarded(environment, lane, limits)
+            if offers is not None:
+                environment._islands_offer(agent, lane)
+                if limits is not None:
+                    check_offer(lane)
             if cuts is not None:
                 cut(lane, cuts)
         if limits is not None:
@@ -117,6 +141,8 @@ def _play(
             number, waiting = next_lane(waiting)
             environment, lane = member(environments, number), lanes[number]
             agent = lane.agent
+            if masks is not None:
+                lane.action = next_allowed(lane.action, lane.allowed)
             if answers is not None:  # a fault must show in each episode that meets it
                 answers[lane.row, environment._islands_situation(agent)] = (
                     0 if lane.faulty else lane.action + 1
@@ -124,7 +150,7 @@ def _play(
             if trusted is not None:
                 reward = float(environment.act(agent, lane.action))
             if limits is not None:  # unsigned numbers are faster, but `-action` would surprise its author
-                reward = np.float64(environment.act(np.int64(agent), np.int64(lane.action)))
+                reward = np.float64(environment.act(np.int64(agent), signed(lane.action)))
             lane.reward[agent] = step * reward
             lane.total += reward
             if lagging is not None:
@@ -186,6 +212,22 @@ def take_results(lane: Any, seen: Any, limits: Any) -> None:
     numbers = True
     for at in range(len(lane.measurements)):
         numbers &= lane.measurements[at] == lane.measurements[at]
+    if not (numbers or lane.faulty):
+        raise OutOfRange
+
+
+def check_offer(lane: Any) -> None:
+    """A lane has either candidates or a mask. The other has room for one entry, which is not used."""
+    if len(lane.allowed) > 1:
+        if not lane.allowed[next_allowed(0, lane.allowed)]:
+            raise OutOfRange
+        return
+    if not 1 <= lane.candidates <= len(lane.features):
+        raise OutOfRange
+    numbers = True
+    for candidate in range(lane.candidates):
+        for feature in range(lane.features.shape[1]):
+            numbers &= lane.features[candidate, feature] == lane.features[candidate, feature]
     if not (numbers or lane.faulty):
         raise OutOfRange
 

@@ -39,3 +39,23 @@ def scratch(like: Any) -> Any:
 def wipe(record: Any) -> None:
     """Set every field of a record to zero."""
     record.wipe()
+
+
+def signed(value: Any) -> Any:
+    """An unsigned number as a signed one. An array stays as it is."""
+    return value
+
+
+def generator_over(stream: Any) -> Any:
+    """A numpy generator that draws from a stream of `streams.py`. Only compiled code calls it."""
+    raise NotImplementedError
+
+
+class Provided:
+    """An attribute that a subclass, or an object, is free to replace with one of its own."""
+
+    def __init__(self, in_python: Any, compiled: Any = None) -> None:
+        self.in_python, self.fget = in_python, compiled or in_python
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        return self if instance is None else self.in_python(instance)

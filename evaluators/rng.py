@@ -20,6 +20,11 @@ class Stream(IntEnum):
     CONTROLLER = 6
     SAMPLING = 7
 
+    @property
+    def stage(self) -> int:
+        """Among `environment.STAGES`."""
+        return {Stream.VALIDATION: 1, Stream.TEST: 2}.get(self, 0)
+
 
 def keys(*parts: ArrayLike) -> NDArray[np.uint64]:
     """One 64-bit key for each combination of `parts`, which broadcast. The mixer is SplitMix64's."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from islands.evaluators.batches import Batch, Scores
-from islands.evaluators.controller import RandomActions
+from islands.evaluators.chance import RandomActions
 from islands.evaluators.environment import Environment, most_turns
 from islands.evaluators.errors import InputError
 from islands.evaluators.rng import Stream, below, keys
@@ -22,7 +22,9 @@ Play = Callable[[Batch], Scores]
 class Recording(NamedTuple):
     """One episode of random play."""
 
-    turns: np.ndarray  # [turn]: agent, reward (of its action before), judgments, measurements
+    turns: (
+        np.ndarray
+    )  # [turn]: agent, reward (of its action before), judgments, measurements, the chosen features
     length: int  # a very long episode has more turns than are recorded
     objectives: np.ndarray
 
@@ -33,13 +35,13 @@ class Recorder(RandomActions):
     def __init__(self, spaces: Spaces, turns: int) -> None:
         super().__init__(spaces)
         self.judged, self.measured = len(spaces.own), len(spaces.measurements)
-        width = 2 + self.judged + self.measured
+        width = 2 + self.judged + self.measured + len(spaces.features)
         self.rows, self.filled = np.empty((min(turns, MAX_VALUES // width + 1), width)), np.zeros(1, np.int64)
 
     def prepare(self) -> None:
         self.filled[0] = 0
 
-    def pick(self, lane: Any) -> int:
+    def drawn(self, lane: Any) -> None:
         if self.filled[0] < len(self.rows):
             row = self.rows[self.filled[0]]
             row[0], row[1] = lane.agent, lane.reward[lane.agent]
@@ -48,18 +50,27 @@ class Recorder(RandomActions):
             for at in range(self.measured):
                 row[2 + self.judged + at] = lane.measurements[at]
             self.filled[0] += 1
-        return below(lane, self.actions)
 
     def result(self) -> np.ndarray:
         return self.rows[: self.filled[0]].copy()  # with no limit, `rows` is far longer than most episodes
 
 
+class CandidateRecorder(Recorder):
+    def drawn(self, lane: Any) -> None:
+        if self.filled[0] < len(self.rows):
+            for at in range(lane.features.shape[1]):
+                self.rows[self.filled[0], 2 + self.judged + self.measured + at] = lane.features[
+                    lane.action, at
+                ]
+        Recorder.drawn(self, lane)
+
+
 class Stubborn(RandomActions):
     """Each individual favours one action: even ones always take it, and odd ones three times in four."""
 
-    def pick(self, lane: Any) -> int:
-        strays = lane.individual % 2 and below(lane, 4) == 0
-        return below(lane, self.actions) if strays else lane.individual // 2 % self.actions
+    def drawn(self, lane: Any) -> None:
+        if not (lane.individual % 2 and below(lane, 4) == 0):
+            lane.action = lane.individual // 2 % self.actions
 
 
 def episode_key(number: int) -> np.ndarray:
@@ -68,10 +79,8 @@ def episode_key(number: int) -> np.ndarray:
 
 
 def record(play: Play, environment: Environment, number: int) -> Recording:
-    recorder, key = (
-        Recorder(Spaces.of(environment), most_turns(environment)),
-        episode_key(number),
-    )
+    spaces, key = Spaces.of(environment), episode_key(number)
+    recorder = (CandidateRecorder if spaces.features else Recorder)(spaces, most_turns(environment))
     scores = play(Batch(recorder, key, keys(key, Stream.CONTROLLER)[None]))
     return Recording(scores.result, int(scores.turns[0, 0]), scores.objectives[0, 0])
 
@@ -107,22 +116,32 @@ def require_costs(environment: Environment) -> None:
 
 
 def sampled_spaces(environment: Environment, count: int) -> Spaces:
-    """The declared senses, with up to `count` cuts in each measurement that `cuts` does not name."""
+    """The declared spaces, with scales, and up to `count` cuts in each measurement that has none."""
     spaces = Spaces.of(environment)
-    uncut = [at for at, name in enumerate(environment.measurements) if name not in environment.cuts]
+    names = (
+        environment.measurements if spaces.actions else ()
+    )  # only graphs, trees and rules over actions judge
+    uncut = [at for at, name in enumerate(names) if name not in environment.cuts]
     cuts = list(spaces.cuts)
     if len(spaces.results) + len(uncut) * count > MAX_JUDGMENTS:
         raise InputError(
             f"problem.cuts = {count}: with {len(uncut):,} measurements, that is past the limit of "
             f"{MAX_JUDGMENTS:,} judgments"
         )
-    if uncut:
+    if spaces.measurements or spaces.features:
         from islands.evaluators.arena import open_arena
 
         traces = random_play(open_arena(environment, spaces).play, environment, SAMPLE_EPISODES, SAMPLE_TURNS)
         seen = np.concatenate([trace.turns[:, 2 + len(spaces.own) :] for trace in traces])
         cuts += [(at, cut) for at in uncut for cut in quantile_cuts(seen[:, at], count)]
+        spaces = replace(spaces, scales=list(map(scale_of, seen.T)))
     return replace(spaces, cuts=sorted(cuts, key=lambda cut: cut[0]))
+
+
+def scale_of(values: np.ndarray) -> float:
+    """The power of ten nearest to the usual size of those that are not 0, so that weights stay readable."""
+    sizes = abs(values[np.isfinite(values) & (values != 0)])
+    return float(10.0 ** np.clip(np.rint(np.log10(np.quantile(sizes, 0.75))), -20, 20)) if len(sizes) else 1.0
 
 
 def quantile_cuts(values: np.ndarray, count: int) -> list[float]:

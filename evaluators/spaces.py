@@ -1,11 +1,11 @@
 """What controllers see of an environment: its judgments, measurements and actions, by name."""
 
 from collections.abc import Collection, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from math import isfinite
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from islands.evaluators.environment import Environment
 from islands.evaluators.errors import InputError
@@ -14,6 +14,15 @@ MAX_RESULTS = 255
 MAX_JUDGMENTS = 4096
 MAX_ACTIONS = 4096
 MAX_AGENTS = 1_000_000
+
+Decision = Literal["one of some actions", "numbers", "one of some candidates"]
+
+
+class Output(NamedTuple):
+    name: str
+    low: float | None
+    high: float | None
+    whole: bool
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,26 @@ class Spaces:
     #: For Gymnasium and PettingZoo: what a `Translation` takes.
     spaces: dict[str, Any] | None = None
 
+    #: Where the decision is numbers.
+    outputs: list[Output] = field(default_factory=list)
+    #: Where it is one of some candidates.
+    features: list[str] = field(default_factory=list)
+    most_candidates: int = 0
+    #: Does the environment forbid some actions?
+    masked: bool = False
+    #: The usual size of each measurement and then each feature, as a power of ten. Empty for all 1.
+    scales: list[float] = field(default_factory=list)
+
+    @property
+    def decision(self) -> Decision:
+        return (
+            "numbers"
+            if self.outputs
+            else "one of some candidates"
+            if self.features
+            else "one of some actions"
+        )
+
     @cached_property
     def judgments(self) -> list[tuple[str, list[str]]]:
         """Every judgment's name, with the names of its results."""
@@ -46,7 +75,12 @@ class Spaces:
     @classmethod
     def of(cls, environment: Environment) -> "Spaces":
         """The senses that `environment` declares."""
-        _check(environment)
+        try:
+            decision = environment._islands_decision()
+        except InputError as error:
+            raise InputError(f"{type(environment).__name__}: {error}") from None
+        _check(environment, decision)
+        has_actions = not (decision.get("outputs") or decision.get("features"))
         names = list(environment.measurements)
         return cls(
             own={str(name): list(map(str, results)) for name, results in environment.judgments.items()},
@@ -54,14 +88,15 @@ class Spaces:
             cuts=[
                 (at, float(cut)) for at, name in enumerate(names) for cut in environment.cuts.get(name, ())
             ],
-            actions=list(map(str, environment.actions)),
+            actions=list(map(str, environment.actions)) if has_actions else [],
             default_action=int(environment.default_action),
             agents=int(environment.agents),
             spaces=getattr(environment, "_islands_spaces", None),
+            **decision,
         )
 
 
-def _check(environment: Any) -> None:
+def _check(environment: Any, decision: dict[str, Any]) -> None:
     def require(holds: object, what: str) -> None:
         if not holds:
             raise InputError(f"{type(environment).__name__}: {what}")
@@ -96,8 +131,16 @@ def _check(environment: Any) -> None:
     )
     judgments, actions, objectives = environment.judgments, environment.actions, environment.objectives
     measurements, cuts = list(environment.measurements), environment.cuts
-    require(2 <= len(actions) <= MAX_ACTIONS, f"`actions` must name 2 to {MAX_ACTIONS} actions")
-    require(judgments or measurements, "it needs `judgments` or `measurements`")
+    features = decision.get("features", [])
+    if not (features or decision.get("outputs")):
+        require(2 <= len(actions) <= MAX_ACTIONS, f"`actions` must name 2 to {MAX_ACTIONS} actions")
+        require(
+            environment.default_action in range(len(actions)), "`default_action` must be an action's number"
+        )
+    require(judgments or measurements or features, "it needs `judgments` or `measurements`")
+    require(
+        not {*features} & {*map(str, measurements)}, "`features` and `measurements` must be different names"
+    )
     require(len(judgments) <= MAX_JUDGMENTS, f"it has more than {MAX_JUDGMENTS} judgments")
     for name in ("actions", "measurements", "judgments"):
         names = list(map(str, getattr(environment, name)))
@@ -114,11 +157,14 @@ def _check(environment: Any) -> None:
             f"`cuts` must list different, finite numbers for {name!r}",
         )
     require(
-        judgments or len(cuts) < len(measurements) or any(map(len, cuts.values())),
+        judgments
+        or features
+        or decision.get("outputs")
+        or len(cuts) < len(measurements)
+        or any(map(len, cuts.values())),
         f"`cuts` lists no number for {', '.join(map(repr, cuts))}, which leaves nothing to judge; "
         "list some, or leave the name out to have them chosen",
     )
-    require(environment.default_action in range(len(actions)), "`default_action` must be an action's number")
     require(environment.agents >= 1, "`agents` must be 1 or more")
     require(
         objectives and all(isinstance(name, str) for name in objectives), "`objectives` needs names, as text"
@@ -131,6 +177,13 @@ def _check(environment: Any) -> None:
         isinstance(environment.constraint, str | None) and environment.constraint in (None, *objectives),
         "`constraint` must be one of `objectives`",
     )
+
+
+def names_in(key: str, declared: Any) -> list[str]:
+    names = list(map(str, declared)) if _is_list(declared) else None
+    if names is None or len(set(names)) < len(names):
+        raise InputError(f"`{key}` must be a list of different names")
+    return names
 
 
 def _is_list(value: Any) -> bool:

@@ -13,6 +13,7 @@ _HOMES = {
     "islands.api": ["evaluate", "load", "replay", "report", "resume", "run"],
     "islands.problems.own.checker": ["check"],
     "islands.problems.tileworld.as_pettingzoo": ["TileWorldEnv"],
+    "islands.evaluators.decisions": ["ChoiceEnvironment", "ContinuousEnvironment", "MaskedEnvironment"],
     "islands.evaluators.controller": ["Controller"],
     "islands.programs.numeric.program": ["NumericProgram"],
     "islands.programs.primitives": ["primitive"],

@@ -5,6 +5,9 @@ from islands.api import report as report
 from islands.api import resume as resume
 from islands.api import run as run
 from islands.evaluators.controller import Controller as Controller
+from islands.evaluators.decisions import ChoiceEnvironment as ChoiceEnvironment
+from islands.evaluators.decisions import ContinuousEnvironment as ContinuousEnvironment
+from islands.evaluators.decisions import MaskedEnvironment as MaskedEnvironment
 from islands.evaluators.environment import Environment as Environment
 from islands.evaluators.errors import InputError as InputError
 from islands.evaluators.errors import RunError as RunError

@@ -20,7 +20,7 @@ from typing import Any
 import numpy as np
 from numba import njit, types
 
-from islands.evaluators import intrinsics as primitives
+from islands.evaluators import intrinsics
 from islands.evaluators.jit.explain import NotCompilable
 from islands.evaluators.jit.inheritance import Parents
 from islands.evaluators.tracebacks import at_line
@@ -68,7 +68,10 @@ class Blueprint:
                 method = inspect.getattr_static(owner, name, None)
                 kinds = (
                     (self.methods, method),
-                    (self.properties, method.fget if type(method) is property else None),
+                    (
+                        self.properties,
+                        method.fget if type(method) in (property, intrinsics.Provided) else None,
+                    ),
                     (self.functions, method.__func__ if type(method) is staticmethod else None),
                 )
                 for number, (found, function) in enumerate(kinds):
@@ -175,7 +178,7 @@ def _draws(value: Any, dot_random: bool) -> bool:
 
 
 def _is_ours(module: str | None) -> bool:
-    return module != primitives.__name__ and (module or "").partition(".")[0] not in _KNOWN
+    return module != intrinsics.__name__ and (module or "").partition(".")[0] not in _KNOWN
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:

@@ -12,10 +12,11 @@ from numba import config, typeof, types
 from numba.core.errors import NumbaError
 
 from islands.evaluators.errors import InputError
+from islands.evaluators.intrinsics import Provided
 from islands.evaluators.jit import lowering
 from islands.evaluators.jit.blueprint import OPTIONS, Blueprint
 from islands.evaluators.jit.cache import compile_cached
-from islands.evaluators.jit.explain import explain
+from islands.evaluators.jit.explain import NotCompilable, explain
 
 __all__ = ["Blueprint", "NumbaError", "Packed", "applied", "bind", "kind_of", "pack", "run", "wider"]
 
@@ -62,7 +63,8 @@ def pack(
     for name in sorted(blueprint.names - blueprint.methods.keys()):
         if isinstance(getattr(type(thing), name, None), property | cached_property):
             continue  # its value now is not its value later
-        value = getattr(thing, name, _MISSING)
+        provided = isinstance(getattr(type(thing), name, None), Provided)
+        value = vars(thing).get(name, _MISSING) if provided else getattr(thing, name, _MISSING)
         if type(value) is np.ndarray and not value.dtype.hasobject and value.ndim:
             is_shared = single or name in constants or not value.size
             (apart if is_shared else own)[name] = np.ascontiguousarray(value)
@@ -74,6 +76,8 @@ def pack(
             tuples += [name] * bool(own[name].ndim)
         elif blueprint.foreign and (value is None or type(value) is str):
             texts[name] = value
+        elif provided and value is not _MISSING:  # ours must not stand in for the user's own
+            raise NotCompilable(f"self.{name} is not a number, a tuple of numbers or a numpy array")
     flags = tuple(name for name, value in own.items() if value.ndim and value.dtype == bool)
     own |= {name: own[name].view(np.uint8) for name in flags}
     records = np.zeros(1, _layout(tuple((name, value.dtype, value.shape) for name, value in own.items())))

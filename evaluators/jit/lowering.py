@@ -27,7 +27,7 @@ from numba.extending import (
 )
 from numba.np.arrayobj import populate_array
 
-from islands.evaluators import intrinsics as primitives
+from islands.evaluators import intrinsics, streams
 from islands.evaluators.jit.blueprint import OPTIONS, Blueprint
 from islands.evaluators.jit.explain import NotCompilable
 
@@ -155,7 +155,7 @@ def _get(context: Any, builder: Any, this: ObjectType, value: Any, name: str) ->
     if name in this.kind.fixed:
         held = context.typing_context.resolve_getattr(this, name)
         return context.get_constant_generic(builder, held, this.kind.fixed[name])
-    if name in _BLUEPRINTS[this.kind.digest].properties:
+    if name in _BLUEPRINTS[this.kind.digest].properties and name not in this.record.fields:
         return _call(context, builder, *_getter(context.typing_context, this, name), [value])
     if name not in this.record.fields:
         return context.get_dummy_value()  # a static method: its type says which
@@ -285,11 +285,35 @@ def _select(typer: Any, condition: Any, yes: Any, no: Any) -> Any:
     return both(types.boolean, both, both), lambda context, builder, signature, args: builder.select(*args)
 
 
+@intrinsic
+def _generator(_: Any, stream: Any) -> Any:
+    kind, bits_kind = (
+        types.NumPyRandomGeneratorType("generator"),
+        types.NumPyRandomBitGeneratorType("bit_generator"),
+    )
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        words = context.make_array(stream)(context, builder, args[0]).data
+        generator, bits = context.make_helper(builder, kind), context.make_helper(builder, bits_kind)
+        bits.state = bits.state_address = builder.ptrtoint(words, cgutils.intp_t)
+        for at, name in enumerate(("uint64", "uint32", "double"), streams.FUNCTIONS):
+            setattr(bits, f"fnptr_next_{name}", builder.load(cgutils.gep(builder, words, at)))
+        generator.bit_generator = bits._getvalue()
+        return generator._getvalue()
+
+    return kind(stream), build
+
+
+@overload(intrinsics.signed, **_INLINE)
+def _signed(value: Any) -> Any:
+    return (lambda value: np.int64(value)) if isinstance(value, types.Integer) else (lambda value: value)
+
+
 # Not through `_spell`: the stack memory would belong to its wrapper, and end with it.
-type_callable(primitives.scratch)(lambda _: lambda like: like)
+type_callable(intrinsics.scratch)(lambda _: lambda like: like)
 
 
-@lower_builtin(primitives.scratch, types.NestedArray)
+@lower_builtin(intrinsics.scratch, types.NestedArray)
 def _scratch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     kind = signature.return_type
     array = context.make_array(kind)(context, builder)
@@ -309,9 +333,10 @@ def _spell(primitive: Any, compiled: Any) -> None:
     overload(primitive, **_INLINE)(typed)
 
 
-_spell(primitives.u64, lambda value: np.uint64(value))
-_spell(primitives.lowest_bit, lambda word: _trailing_zeros(word))
-_spell(primitives.choose, lambda condition, yes, no: _select(condition, yes, no))
-_spell(primitives.wipe, lambda record: _zero(record))
-_spell(primitives.restore, lambda objects, index, source: _copy(objects[1][index], source))
-_spell(primitives.member, lambda objects, index: _bind(objects[0], objects[1][index], objects[2]))
+_spell(intrinsics.u64, lambda value: np.uint64(value))
+_spell(intrinsics.lowest_bit, lambda word: _trailing_zeros(word))
+_spell(intrinsics.choose, lambda condition, yes, no: _select(condition, yes, no))
+_spell(intrinsics.generator_over, lambda stream: _generator(stream))
+_spell(intrinsics.wipe, lambda record: _zero(record))
+_spell(intrinsics.restore, lambda objects, index, source: _copy(objects[1][index], source))
+_spell(intrinsics.member, lambda objects, index: _bind(objects[0], objects[1][index], objects[2]))

@@ -184,7 +184,11 @@ def _require_same_play(arena: GuardedArena, traces: list[Recording]) -> None:
 
 def _difference(one: Recording, other: Recording, spaces: Spaces, rounding: bool = False) -> str:
     """Where two plays first differ. With `rounding`, a number's last digits do not count."""
-    columns = ["the agent", "the reward before", *map(repr, (*spaces.own, *spaces.measurements))]
+    columns = [
+        "the agent",
+        "the reward before",
+        *map(repr, (*spaces.own, *spaces.measurements, *spaces.features)),
+    ]
     shared = min(len(one.turns), len(other.turns))
     ours, theirs = one.turns[:shared], other.turns[:shared]
     for turn, at in np.argwhere(~_close(ours, theirs, rounding))[:1]:

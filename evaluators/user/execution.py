@@ -104,7 +104,7 @@ class Starter:
             if not carried:
                 self._outside.restore()
 
-    def start(self, key: int, used: Any = None) -> Environment:
+    def start(self, key: int, used: Any = None, stage: int = 0) -> Environment:
         """`used` is an environment whose episode is over."""
         if self._restoring:
             self._outside.restore()
@@ -114,6 +114,7 @@ class Starter:
             random.seed(key)
             np.random.seed(divmod(key, 2**32))
         environment._islands_key, self.last = key, environment
+        environment._islands_stage = stage
         environment._islands_start(key)
         return environment
 

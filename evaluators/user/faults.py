@@ -35,6 +35,13 @@ def out_of_range(spaces: Spaces, lane: np.void, key: int) -> Iterator[str]:
             )
     if not spaces.own and lane["seen"][0]:
         yield "`observe` wrote a result, but `judgments` names none"
+    if spaces.masked and not lane["allowed"].any():
+        yield f"`mask` allowed no action in episode {key}"
+    if spaces.features:
+        if not 1 <= (count := lane["candidates"]) <= spaces.most_candidates:
+            yield f"`candidates` returned {count}, not 1 to `most_candidates` ({spaces.most_candidates:,})"
+        for _, at in np.argwhere(np.isnan(lane["features"][:count])):
+            yield f"the feature {spaces.features[at]!r} is NaN in episode {key}; it must be a number"
     for name, value in zip(spaces.measurements, lane["measurements"], strict=False):
         if np.isnan(value) and not lane["faulty"]:
             yield f"the measurement {name!r} is NaN in episode {key}; it must be a number"

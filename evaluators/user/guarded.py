@@ -68,17 +68,18 @@ class GuardedArena(Arena):
             except Exception:
                 for array, was in zip((*learned, results[at]), (*before, 0), strict=True):
                     array[...] = was
+            self._uncompiled.stage = self.stage
             self._uncompiled._run(*alone)
 
     def _starts(self, keys: np.ndarray) -> np.ndarray:
         if self._execution.compiled == "all":
             return super()._starts(keys)
         with self._starter.episodes():
-            states = bytearray().join(map(self._started, keys.tolist()))
+            states = bytearray().join(self._started(key, self.stage) for key in keys.tolist())
         return np.frombuffer(states, self._packed.records.dtype)
 
-    def _start_in_python(self, key: int) -> bytes:
-        packed, first = self._pack_environment(self._starter.start(key)), self._packed
+    def _start_in_python(self, key: int, stage: int) -> bytes:
+        packed, first = self._pack_environment(self._starter.start(key, stage=stage)), self._packed
         if (packed.shape, packed.records.dtype) != (first.shape, first.records.dtype):
             raise NotCompilable("an array's shape or type, or a text, differs from one episode to another")
         for name, one, other in zip(first.shape.shared, packed.shared, first.shared, strict=True):

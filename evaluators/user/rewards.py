@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from islands.evaluators.batches import Batch
-from islands.evaluators.controller import RandomActions, Reward
+from islands.evaluators.chance import RandomActions
+from islands.evaluators.controller import Reward
 from islands.evaluators.environment import Environment, usual_turns
 from islands.evaluators.rng import Stream, keys
 from islands.evaluators.spaces import Spaces

@@ -28,6 +28,7 @@ _SHARED_FIELDS = (
     "turns",
     "terminal",
     "faulty",
+    "candidates",
 )
 
 
@@ -61,13 +62,14 @@ class UncompiledArena(Arena):
         return controller.together if self._watching and not alone else (1, 1)
 
     def _run(self, keys: np.ndarray, controller: kernels.Packed, lanes: np.ndarray, *rest: Any) -> None:
-        cuts, limits, _trusted, _lagging, _answers, *schedule = rest
+        cuts, limits, _trusted, offers, masks, _lagging, _answers, *schedule = rest
+        # `_decide` does what is None here.
         ways = dict(
-            cuts=None, limits=None, trusted=True, lagging=None, answers=None
-        ).values()  # see `_decide`
+            cuts=None, limits=None, trusted=True, offers=offers, masks=masks, lagging=None, answers=None
+        ).values()
         self.environments += [None] * (len(lanes) - len(self.environments))
-        starts = [partial(self.starter.start, key) for key in keys.tolist()]
-        bridge = _Bridge(controller, lanes, cuts, limits)
+        starts = [partial(self.starter.start, key, stage=self.stage) for key in keys.tolist()]
+        bridge = _Bridge(controller, lanes, cuts, limits, offers)
         views = [_lane_class(lanes.dtype).over(lanes, number) for number in range(len(lanes))]
         for view in views:
             view.measurements = view.measurements[: len(self.spaces.measurements)]
@@ -88,8 +90,10 @@ class UncompiledArena(Arena):
 class _Bridge:
     """A compiled controller, called from Python: once for all lanes in each turn."""
 
-    def __init__(self, controller: kernels.Packed, lanes: np.ndarray, cuts: Any, limits: np.ndarray) -> None:
-        self._decide = kernels.applied(_decide, (controller, lanes, cuts, limits), np.uint64(0))
+    def __init__(
+        self, controller: kernels.Packed, lanes: np.ndarray, cuts: Any, limits: np.ndarray, offers: Any
+    ) -> None:
+        self._decide = kernels.applied(_decide, (controller, lanes, cuts, limits, offers), np.uint64(0))
         self._attend = kernels.applied(_attend, (controller, lanes), 0, False)
 
     def begin(self, lane: Any) -> None:
@@ -109,13 +113,15 @@ def _attend(controllers: Any, lanes: Any, number: int, begins: bool) -> None:
         member(controllers, 0).end(lanes[number])
 
 
-def _decide(controllers: Any, lanes: Any, cuts: Any, limits: Any, live: Any) -> None:
+def _decide(controllers: Any, lanes: Any, cuts: Any, limits: Any, offers: Any, live: Any) -> None:
     """The loop leaves checking and cutting to this, where they cost next to nothing."""
     waiting = live
     while waiting:
         number, waiting = next_lane(waiting)
         episodes.check_agent(lanes[number], lanes[number].agent)
         episodes.take_results(lanes[number], lanes[number].seen, limits)
+        if offers is not None:
+            episodes.check_offer(lanes[number])
         episodes.cut(lanes[number], cuts)
     episodes.check_round(lanes[0], live, limits)
     member(controllers, 0).decide(lanes, live)
@@ -129,6 +135,9 @@ class _Lane(ctypes.Structure):
         lane = cls.from_buffer(lanes.view(np.uint8).data, number * lanes.itemsize)
         lane.number, lane.reward = number, lanes["reward"][number].data
         lane.judgments, lane.measurements = lanes["seen"][number], lanes["measurements"][number]
+        for name in {"features", "allowed"} & {*(lanes.dtype.names or ())}:
+            setattr(lane, name, lanes[name][number])
+        lane.numbers = lanes["action"][number]
         lane.wipe = partial(ctypes.memset, ctypes.addressof(lane), 0, lanes.itemsize)
         return lane
 
@@ -137,14 +146,17 @@ class _Lane(ctypes.Structure):
 def _lane_class(layout: Any) -> Any:
     fields: list[Any] = []
     end = 0
-    for name in sorted(_SHARED_FIELDS, key=lambda name: layout.fields[name][1]):
+    shared = (name for name in _SHARED_FIELDS if name in layout.names and not layout[name].shape)
+    for name in sorted(shared, key=lambda name: layout.fields[name][1]):
         kind, offset = layout.fields[name]
         fields += [
             (f"before_{name}", ctypes.c_byte * (offset - end)),
             (name, np.ctypeslib.as_ctypes_type(kind)),
         ]
         end = offset + kind.itemsize
-    return type("Lane", (_Lane,), {"_fields_": fields})
+    # An array of numbers is handed over as a copy, which the environment may keep.
+    numbers = {"action": property(lambda lane: lane.numbers.copy())} if layout["action"].shape else {}
+    return type("Lane", (_Lane,), {"_fields_": fields} | numbers)
 
 
 @cache

@@ -1,6 +1,7 @@
 """Settings, checked against the problem. All bad input is refused here, before anything starts."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 from islands.evaluators.controller import Reward
 from islands.evaluators.errors import InputError
@@ -9,10 +10,11 @@ from islands.evolution.config import IslandConfig
 from islands.evolution.topology import destinations, idle_migration
 from islands.plugins.resolver import Objects, search_in
 from islands.problems.problem import Problem
+from islands.programs import AUTO, able_to_decide
 from islands.search.population import Goal
 from islands.settings.code import code_digests
 from islands.settings.load import for_island
-from islands.settings.model import Settings
+from islands.settings.model import RulesSettings, Settings
 
 MAX_POPULATION_BYTES = 4 << 30
 MAX_EPISODES_PER_GENERATION = 100_000_000
@@ -42,6 +44,7 @@ def make_plan(settings: Settings, objects: Objects | None = None, spaces: Spaces
     search_in(settings.code_folder)
     problem = settings.problem.build(objects)
     spaces = problem.spaces() if spaces is None else _refit(spaces, Spaces.of(problem.environment))
+    settings = _settled(settings, spaces)
     shared = IslandConfig.of(settings, problem.environment, spaces, objects)
     configs = [shared] * settings.islands.count
     for island in settings.islands.overrides:
@@ -63,12 +66,27 @@ def make_plan(settings: Settings, objects: Objects | None = None, spaces: Spaces
     )
 
 
+def _settled(settings: Settings, spaces: Spaces) -> Settings:
+    """With `auto` replaced by the first kind of program that can make the problem's decision."""
+    changes: dict[str, Any] = {}
+    if settings.representation == AUTO:
+        changes["representation"] = able_to_decide(spaces)[0]
+    if not spaces.actions:  # a rule ends in an action
+        changes["rules"] = RulesSettings(enabled=False)
+    return settings.model_copy(update=changes)
+
+
 def _refit(stored: Spaces, now: Spaces) -> Spaces:
-    if (stored.own, stored.measurements, stored.actions) != (now.own, now.measurements, now.actions):
+    def names(spaces: Spaces) -> tuple[Any, ...]:
+        return spaces.own, spaces.measurements, spaces.actions, spaces.features, spaces.outputs
+
+    if names(stored) != names(now):
         raise InputError(
             "the problem's judgments, measurements or actions are not those that the run evolved on"
         )
-    return replace(now, cuts=stored.cuts)
+    return replace(
+        now, cuts=stored.cuts, scales=stored.scales, masked=now.masked and (stored.masked or not now.spaces)
+    )
 
 
 def _check_size(config: IslandConfig) -> None:

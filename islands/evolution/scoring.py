@@ -41,6 +41,7 @@ def play(
     mode: Mode,
     worlds: np.ndarray,
     rng_keys: np.ndarray,
+    stage: int = 0,
 ) -> Played:
     representation, playing, own_keys = config.representation, genomes, rng_keys
     firsts = stand_in = np.arange(len(genomes))
@@ -49,7 +50,7 @@ def play(
         firsts, stand_in = np.unique(like, return_inverse=True)
         playing, own_keys = take(genomes, firsts), rng_keys[firsts]
     parts = split(len(playing), config.turns * len(worlds), evaluators)
-    batches = (Batch(config.controller(playing[part], mode), worlds, own_keys[part]) for part in parts)
+    batches = (Batch(config.controller(playing[part], mode), worlds, own_keys[part], stage) for part in parts)
     scores = evaluators.play_all(batches)
     learned = genomes
     if scores[0].result is not None:
@@ -69,4 +70,4 @@ def play(
 def validate(config: IslandConfig, evaluators: Evaluators, genomes: np.ndarray) -> Played:
     settings = config.settings
     episodes = common_episodes(settings.seed, Stream.VALIDATION, settings.validation.episodes, len(genomes))
-    return play(config, evaluators, genomes, "testing", *episodes)
+    return play(config, evaluators, genomes, "testing", *episodes, Stream.VALIDATION.stage)

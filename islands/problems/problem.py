@@ -6,7 +6,8 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from islands.evaluators.controller import Controller, RandomActions
+from islands.evaluators.chance import RandomActions
+from islands.evaluators.controller import Controller
 from islands.evaluators.environment import Environment
 from islands.evaluators.spaces import Spaces
 from islands.plugins.resolver import Objects

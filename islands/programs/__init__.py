@@ -2,10 +2,12 @@
 
 from typing import Any
 
+from islands.evaluators.errors import InputError
 from islands.evaluators.spaces import Spaces
 from islands.plugins.resolver import Objects, Registry
 from islands.programs.representation import Representation
 
+AUTO = "auto"
 REPRESENTATIONS = Registry(
     "representation",
     Representation,
@@ -19,4 +21,15 @@ REPRESENTATIONS = Registry(
 
 def representation_of(settings: Any, spaces: Spaces, objects: Objects | None) -> Representation:
     """The one that an island's settings name. With `objects` None, no user's code is imported."""
-    return REPRESENTATIONS.find(settings.representation, objects).build(settings, spaces, objects)
+    name = able_to_decide(spaces)[0] if settings.representation == AUTO else settings.representation
+    kind = REPRESENTATIONS.find(name, objects)
+    if spaces.decision not in kind.decisions:
+        raise InputError(
+            f"representation: {name} cannot make this problem's decision, which is {spaces.decision}; "
+            f"{' and '.join(able_to_decide(spaces))} can"
+        )
+    return kind.build(settings, spaces, objects)
+
+
+def able_to_decide(spaces: Spaces) -> list[str]:
+    return [name for name in REPRESENTATIONS if spaces.decision in REPRESENTATIONS.find(name).decisions]

@@ -1,6 +1,7 @@
 """The operators of formulas. Each is stated once; the interpreter, `show` and every export follow from it."""
 
 import inspect
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
@@ -47,7 +48,84 @@ def if_positive(test: float, yes: float, no: float) -> float:
     return (yes if test > 0 else no) + (test - test)
 
 
-BUILT_IN = {vars(one)["_islands_primitive"][0]: one for one in (add, subtract, multiply, if_positive)}
+@primitive("DIV", "{0} / {1}", r"\frac{{{0}}}{{{1}}}")
+def divide(a: float, b: float) -> float:
+    """Protected: 1 where the divisor is 0."""
+    return a / b if b != 0 else 1.0
+
+
+@primitive("MIN", "min({0}, {1})", r"\min\left({0}, {1}\right)")
+def minimum(a: float, b: float) -> float:
+    return b if b < a else a
+
+
+@primitive("MAX", "max({0}, {1})", r"\max\left({0}, {1}\right)")
+def maximum(a: float, b: float) -> float:
+    return b if b > a else a
+
+
+@primitive("ABS", "abs({0})", r"\left|{0}\right|")
+def absolute(a: float) -> float:
+    return abs(a)
+
+
+@primitive("NEG", "-{0}")
+def negative(a: float) -> float:
+    return -a
+
+
+@primitive("GT", "{0} > {1}", r"\left[{0} > {1}\right]")
+def greater(a: float, b: float) -> float:
+    return 1.0 if a > b else 0.0
+
+
+@primitive("LT", "{0} < {1}", r"\left[{0} < {1}\right]")
+def less(a: float, b: float) -> float:
+    return 1.0 if a < b else 0.0
+
+
+@primitive("EQ", "{0} == {1}", r"\left[{0} = {1}\right]")
+def equal(a: float, b: float) -> float:
+    return 1.0 if a == b else 0.0
+
+
+@primitive("SQRT", "sqrt({0})", r"\sqrt{{\left|{0}\right|}}")
+def root(a: float) -> float:
+    """Protected: the root of the size."""
+    return math.sqrt(abs(a))
+
+
+@primitive("EXP", "exp({0})", r"\exp\left({0}\right)")
+def exponential(a: float) -> float:
+    """Protected: it stops rising at 100."""
+    return math.exp(100.0 if a > 100 else a)
+
+
+@primitive("LOG", "log({0})", r"\log\left|{0}\right|")
+def logarithm(a: float) -> float:
+    """Protected: the logarithm of the size, and 0 at 0."""
+    return math.log(abs(a)) if a != 0 else 0.0
+
+
+@primitive("SIN", "sin({0})", r"\sin\left({0}\right)")
+def sine(a: float) -> float:
+    return math.sin(a)
+
+
+@primitive("COS", "cos({0})", r"\cos\left({0}\right)")
+def cosine(a: float) -> float:
+    return math.cos(a)
+
+
+@primitive("TANH", "tanh({0})", r"\tanh\left({0}\right)")
+def hyperbolic_tangent(a: float) -> float:
+    return math.tanh(a)
+
+
+#: Every function above, by name.
+BUILT_IN = {
+    one._islands_primitive[0]: one for one in list(globals().values()) if hasattr(one, "_islands_primitive")
+}
 
 
 class Primitive(NamedTuple):

@@ -1,12 +1,12 @@
 """What evolution, `show` and `export` need from a kind of program."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 
 from islands.evaluators.controller import Controller
-from islands.evaluators.spaces import Spaces
+from islands.evaluators.spaces import Decision, Spaces
 from islands.plugins.resolver import Objects, construct
 from islands.plugins.section import Section
 
@@ -25,6 +25,7 @@ class Representation:
     adjustable: ClassVar[tuple[str, ...]] = ()
 
     dtype: np.dtype
+    decisions: tuple[Decision, ...] = ("one of some actions",)
     #: Do its controllers tell of their judgments and actions, through `tracer`?
     gives_rules = False
     #: Does a program always take the same action on the same observation?
@@ -70,6 +71,10 @@ class Representation:
     def view(self, genomes: np.ndarray) -> "View":
         """What shows and exports the one program in `genomes`."""
         raise NotImplementedError("a representation must define `view`")
+
+    def parsed(self, formulas: Sequence[str]) -> np.ndarray | None:
+        """The genomes of these formulas, or None if this kind of program is no formula."""
+        return None
 
     def tracer(self, genomes: np.ndarray, sources: np.ndarray) -> Controller:
         """A controller that plays as in training, and whose result is the rules."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from islands.evaluators.errors import InputError
-from islands.evaluators.spaces import Spaces
+from islands.evaluators.spaces import Output, Spaces
 from islands.settings.load import validate
 from islands.settings.model import Settings
 from islands.storage.files import read_json
@@ -85,7 +85,7 @@ def read_spaces(description: dict[str, Any]) -> Spaces:
     cuts = [(which, value) for which, value in spaces["cuts"]]
     if not all(which in range(len(spaces["measurements"])) and math.isfinite(value) for which, value in cuts):
         raise InputError("run.json is damaged: a cut names no measurement")
-    return Spaces(**spaces | {"cuts": cuts})
+    return Spaces(**spaces | {"cuts": cuts, "outputs": [Output(*one) for one in spaces.get("outputs", ())]})
 
 
 def is_sweep(folder: str | Path) -> bool:

@@ -34,7 +34,9 @@ class HeldOut:
         evaluators, own = self.evaluators(environment), self.plan.problem.environment
         worlds, rng_keys = common_episodes(self.plan.settings.seed, stream, episodes, count)
         parts = split(episodes, count * usual_turns(own), evaluators)
-        scores = evaluators.play_all(Batch(controller, worlds[part], rng_keys[:, part]) for part in parts)
+        scores = evaluators.play_all(
+            Batch(controller, worlds[part], rng_keys[:, part], stream.stage) for part in parts
+        )
         return np.hstack([np.where(score.faulty[..., None], np.nan, score.objectives) for score in scores])
 
     def validate(self, controller: Controller, count: int) -> np.ndarray:

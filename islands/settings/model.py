@@ -6,7 +6,7 @@ from pydantic import Field, JsonValue, create_model, model_validator
 
 from islands.plugins.section import IMPORT_PATH, Section, Share
 from islands.problems import ProblemSettings
-from islands.programs import REPRESENTATIONS
+from islands.programs import AUTO, REPRESENTATIONS
 from islands.search import SEARCHES
 from islands.search.selection import SelectionSettings
 
@@ -113,7 +113,7 @@ class Settings(_WithSections):
     generations: int = Field(100, ge=1, le=100_000_000)
     problem: ProblemSettings = Field({}, validate_default=True)  # type: ignore[assignment]
     objectives: list[str] = Field([], max_length=16)
-    representation: str = Field("gnp", pattern=REPRESENTATIONS.pattern)
+    representation: str = Field(AUTO, pattern=REPRESENTATIONS.pattern.replace("(", f"({AUTO}|", 1))
     program: dict[str, JsonValue] = {}
     variation: Annotated[str, Field(pattern=f"^{IMPORT_PATH}$")] | None = None
     selection: SelectionSettings = SelectionSettings()
@@ -137,7 +137,7 @@ class Settings(_WithSections):
         population, migration = self.islands.population, self.migration
         if self.selection.method not in SEARCHES and ":" not in self.selection.method:
             raise ValueError(f"selection.method must be {' or '.join(SEARCHES)} or module:name")
-        if self.program and self.representation in REPRESENTATIONS:
+        if self.program and ":" not in self.representation:
             raise ValueError("`program` holds the arguments of a representation of your own")
         if migration.count > population and migration.mode != "none":
             raise ValueError(f"migration.count must not be above islands.population ({population})")

@@ -6,6 +6,7 @@ import textwrap
 from typing import Any
 
 from islands.evaluators.errors import InputError
+from islands.evaluators.masks import next_allowed
 from islands.views.functions import Function, literal
 from islands.views.policies import base
 from islands.views.policies.native import NativeAgent
@@ -24,6 +25,19 @@ An observation is a sequence: each judgment's result, by number or name, and the
 in the order of PROGRAM's `judgments` and `measurements` below. A mapping by their names serves too.
 The policy applies the cuts itself. The action is a position in `actions`.
 """
+_USES = {
+    "one of some actions": _FLAT + "With a mask, call policy.act(observation, mask).\n",
+    "numbers": """    numbers = policy.act(observation)
+
+An observation is a sequence in the order of PROGRAM's `judgments` and `measurements` below, or a mapping
+by their names. The result is a list, with a number for each output, within its bounds.
+""",
+    "one of some candidates": """    position = policy.choose(observation, candidates)
+
+An observation is a sequence in the order of PROGRAM's `judgments` and `measurements` below, and each
+candidate one in the order of its `features`. Mappings by their names serve too.
+""",
+}
 _NATIVE = """    action = policy.act(observation, info.get("action_mask"))
 
 The observation is the environment's own, and the action is what its `step` takes.
@@ -36,9 +50,9 @@ _POLICY = """class Policy({}):
 
 
 def python_source(view: View) -> str:
-    arguments, kinds = view.arguments(), [base.Agent, view.runtime]
+    arguments, kinds = view.arguments(), [next_allowed, base.Agent, view.runtime]
     functions = {one.name: one.source or _unknown(one) for one in _functions(list(arguments.values()))}
-    use, ending = _FLAT, [_POLICY.format("Agent", "PROGRAM")]
+    use, ending = _USES[view.spaces.decision], [_POLICY.format("Agent", "PROGRAM")]
     if view.translation() and (spaces := view.spaces.spaces):
         kinds += [Translation, NativeAgent]
         use = _NATIVE

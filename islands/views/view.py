@@ -45,6 +45,10 @@ class View:
         """The whole program on one line, where it has such a form."""
         return None
 
+    def expressions(self) -> list[Any] | None:
+        """Each output's formula, if it has one: a number, an input's name, or [operator, operands...]."""
+        return None
+
     def searchable(self, limit: int) -> dict[str, Any] | None:
         """Where it is a list of rules, that list for the report's search."""
         return None
@@ -90,7 +94,7 @@ class View:
             raise InputError("run.json is damaged: `spaces` does not describe the spaces") from None
 
     def _spaces(self) -> dict[str, Any]:
-        names = ("measurements", "cuts", "actions", "default_action")
+        names = ("measurements", "cuts", "actions", "default_action", "features")
         return {"judgments": list(self.spaces.own.items())} | {
             name: getattr(self.spaces, name) for name in names
         }

@@ -10,7 +10,8 @@ import islands
 from islands.evaluators import environment as protocol
 from islands.evaluators.arena import open_arena
 from islands.evaluators.batches import Batch
-from islands.evaluators.controller import Obedient, RandomActions
+from islands.evaluators.chance import RandomActions
+from islands.evaluators.controller import Obedient
 from islands.evaluators.rng import Stream, keys
 from islands.evaluators.sampling import Recording
 from islands.evaluators.spaces import Spaces

@@ -8,7 +8,7 @@ import pytest
 import islands
 from islands.evaluators.arena import open_arena
 from islands.evaluators.batches import Batch
-from islands.evaluators.controller import RandomActions
+from islands.evaluators.chance import RandomActions
 from islands.evaluators.rng import keys
 from islands.evaluators.sampling import record
 from islands.evaluators.spaces import Spaces

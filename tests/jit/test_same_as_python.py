@@ -8,7 +8,7 @@ import pytest
 
 from islands.evaluators.arena import open_arena
 from islands.evaluators.batches import Batch
-from islands.evaluators.controller import RandomActions
+from islands.evaluators.chance import RandomActions
 from islands.evaluators.environment import Environment
 from islands.evaluators.errors import InputError, RunError
 from islands.evaluators.rng import keys

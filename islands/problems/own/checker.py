@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from islands.evaluators.batches import Batch
+from islands.evaluators.chance import RandomActions
 from islands.evaluators.environment import Environment, usual_turns
 from islands.evaluators.errors import InputError
 from islands.evaluators.rng import Stream, keys
@@ -86,7 +87,7 @@ def _idle(environment: Environment, spaces: Spaces, traces: list[Recording]) -> 
     """What may be a slip, or may only need better play than random."""
     turns = np.concatenate([trace.turns for trace in traces])
     unwritten = _unwritten(environment, spaces)
-    for name, values in zip((*spaces.own, *spaces.measurements), turns.T[2:], strict=True):
+    for name, values in zip((*spaces.own, *spaces.measurements, *spaces.features), turns.T[2:], strict=True):
         if name in unwritten:
             yield f"`observe` did not write {name!r} in the first turn; it keeps its last value, at first 0"
         elif (values == values[0]).all():
@@ -114,11 +115,17 @@ def _play_more(environment: Environment, spaces: Spaces, compiled: bool) -> int:
     """Random play seldom reaches an edge, so each individual here favours one action."""
     from islands.evaluators.arena import open_arena
 
-    count = 2 * min(len(spaces.actions), STEADY_ACTIONS)
+    count = 2 * min(len(spaces.actions) or 1, STEADY_ACTIONS)
     longest = usual_turns(environment)
     episodes = np.arange(np.clip((MORE_TURNS if compiled else TURNS) // (count * longest), 1, 1000))
     worlds = keys(1, Stream.SAMPLING, episodes)
     arena = open_arena(environment, spaces)
     return int(
-        arena.play(Batch(Stubborn(spaces), worlds, keys(worlds, np.arange(count)[:, None]))).turns.sum()
+        arena.play(
+            Batch(
+                (Stubborn if spaces.actions else RandomActions)(spaces),
+                worlds,
+                keys(worlds, np.arange(count)[:, None]),
+            )
+        ).turns.sum()
     )

@@ -8,65 +8,111 @@ from islands.evaluators.controller import MAX_LANES, Controller, next_lane
 from islands.evaluators.intrinsics import u64
 
 _INDICATOR = np.dtype([("judgment", np.uint32), ("result", np.uint32)])
+COLUMNS = MAX_LANES
 
 
 class Calculator(Controller):
-    """Runs one program at a time, on a column of inputs for each lane, and then decodes its values.
+    """Runs one program at a time, on a column of inputs for each lane or candidate, and decodes its values.
 
     The rows of `registers` are the number 1, the inputs, and `spare` more for `compute` to work in.
     """
 
     together, stateless = (1, 16), True
     reads_judgments = False  # it needs no cuts
-    constants: tuple[str, ...] = ("measured", "indicated", "outputs")
+    constants: tuple[str, ...] = ("measured", "indicated", "featured", "outputs")
     spare = 0
-    decode: Any  # one of `helpers`
+    deciding: Any  # one of `helpers`, as are the `settle` and `decode` that it calls
 
     def __init__(self, genomes: np.ndarray, program: Any) -> None:
         """`program` is the `NumericProgram` whose genomes these are."""
+        spaces, decoder = program.spaces, program.decoder
         self.genomes, self.helpers, self.checked = genomes, program.helpers, program.has_users_code
         self.indicators = np.array([one[1:] for one in program.inputs if one.result is not None], _INDICATOR)
-        self.measured, self.indicated = len(program.spaces.measurements), len(self.indicators)
-        self.outputs, self.parameters = len(program.decoder.outputs), np.array(program.decoder.parameters)
-        self.loaded = -1
+        self.measured, self.indicated = len(spaces.measurements), len(self.indicators)
+        self.featured, self.most = len(spaces.features), max(spaces.most_candidates, len(decoder.outputs))
+        self.outputs, self.parameters = len(decoder.outputs), np.array(decoder.parameters, float)
+        self.inputs, self.loaded = len(program.inputs), -1
+        if self.featured:  # the candidates fill the columns
+            self.together = 1, 1
 
     def prepare(self) -> None:
-        self.registers = np.ones((1 + self.measured + self.indicated + self.spare, MAX_LANES))
-        self.values = np.zeros((MAX_LANES, self.outputs))
+        self.registers = np.ones((1 + self.inputs + self.spare, COLUMNS))
+        self.values, self.scores = np.zeros((COLUMNS, self.outputs)), np.zeros(self.most)
+        self.everything = np.ones(self.most, np.uint8)
 
-    def begin(self, lane: Any) -> None:
-        if self.loaded != lane.individual:
-            self.loaded = lane.individual
-            self.load(self.genomes[lane.individual])
-
-    def load(self, genome: Any) -> None:
-        """Get ready to compute with this genome."""
+    def load(self, individual: int) -> None:
+        """Get ready to compute with this individual's genome."""
 
     def compute(self, count: Any) -> None:
         """Fill `values[column]` for the first `count` columns."""
         raise NotImplementedError
 
     def decide(self, lanes: Any, live: Any) -> None:
-        waiting, count = live, u64(0)
-        while waiting:
-            number, waiting = next_lane(waiting)
-            self.read(lanes[number], count)
-            count += u64(1)
-        self.compute(count)
-        for column in range(count):
-            number, live = next_lane(live)
-            lane, values = lanes[number], self.values[column]
-            lane.action = self.decode(values, self.parameters)
-            for output in range(self.outputs):
-                lane.faulty |= values[output] - values[output] != 0  # overflow or NaN
+        if live:
+            individual = lanes[next_lane(live)[0]].individual
+            if self.loaded != individual:
+                self.loaded = individual
+                self.load(individual)
+            self.deciding(self, lanes, live)
 
-    def read(self, lane: Any, column: Any) -> None:
+    def read(self, lane: Any, first: Any, last: Any) -> None:
+        """Write the lane's observation into these columns."""
         for at in range(self.measured):
-            self.registers[1 + at, column] = lane.measurements[at]
+            for column in range(first, last):
+                self.registers[1 + at, column] = lane.measurements[at]
         for at in range(self.indicated):
             indicator = self.indicators[at]
             holds = lane.judgments[indicator["judgment"]] == indicator["result"]
-            self.registers[1 + self.measured + at, column] = holds
+            for column in range(first, last):
+                self.registers[1 + self.measured + at, column] = holds
+
+
+def for_each_lane(self: Any, lanes: Any, live: Any) -> None:
+    waiting, count = live, u64(0)
+    while waiting:
+        number, waiting = next_lane(waiting)
+        self.read(lanes[number], count, count + u64(1))
+        count += u64(1)
+    self.compute(count)
+    for column in range(count):
+        number, live = next_lane(live)
+        lane, values = lanes[number], self.values[column]
+        self.settle(self, lane, values)
+        for output in range(self.outputs):
+            lane.faulty |= values[output] - values[output] != 0  # overflow or NaN
+
+
+def any_action(self: Any, lane: Any, values: Any) -> None:
+    lane.action = self.decode(values, self.parameters, self.everything)
+
+
+def allowed_action(self: Any, lane: Any, values: Any) -> None:
+    lane.action = self.decode(values, self.parameters, lane.allowed)
+
+
+def numbers(self: Any, lane: Any, values: Any) -> None:
+    self.decode(values, self.parameters, lane.action)
+
+
+def for_each_candidate(self: Any, lanes: Any, live: Any) -> None:
+    registers, scores, row = self.registers, self.scores, 1 + self.measured + self.indicated
+    while live:
+        number, live = next_lane(live)
+        lane, first, faulty = lanes[number], u64(0), False
+        total = u64(lane.candidates if lane.candidates > 1 else 0)  # a lone candidate needs no decision
+        while first < total:
+            count = min(total - first, u64(COLUMNS))
+            self.read(lane, u64(0), count)
+            for column in range(count):
+                for at in range(self.featured):
+                    registers[row + at, column] = lane.features[first + column, at]
+            self.compute(count)
+            for column in range(count):
+                scores[first + column] = score = self.values[column, 0]
+                faulty |= score - score != 0
+            first += count
+        lane.action = self.decode(scores[:total], self.parameters, self.everything)
+        lane.faulty |= faulty
 
 
 class FunctionCalculator(Calculator):

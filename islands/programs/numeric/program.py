@@ -1,15 +1,15 @@
 """The base of the kinds of program that compute."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, get_args
 
 import numpy as np
 
 from islands.evaluators.controller import Controller, Helpers
 from islands.evaluators.errors import InputError
-from islands.evaluators.spaces import Spaces
+from islands.evaluators.spaces import Decision, Spaces
 from islands.plugins.resolver import Objects
 from islands.programs.numeric.calculator import FunctionCalculator
-from islands.programs.numeric.decoders import Bands, Decoder
+from islands.programs.numeric.decoders import Decoder, DecoderName, decoder_for
 from islands.programs.representation import Mode, Representation
 from islands.views.functions import Function
 
@@ -20,28 +20,35 @@ MAX_INPUTS = 10_000
 
 
 class Input(NamedTuple):
-    """A measurement or, with a `result`, 1 where that judgment has that result and 0 otherwise."""
+    """A measurement, a feature or, with a `result`, 1 where that judgment has that result and 0 otherwise."""
 
     name: str
-    source: int  # the measurement's or the judgment's number
+    source: int  # its number among the measurements, the features or the judgments
     result: int | None
 
 
 class NumericProgram(Representation):
     """A subclass sets `dtype`, and defines `random`, `breed` and `compute`. All else follows from those."""
 
-    stateless = True
+    stateless, decisions = True, get_args(Decision)
     helpers: Helpers
     function: Function
 
-    def __init__(self, spaces: Spaces, decoder: Decoder | None = None) -> None:
-        self.spaces, self.decoder = spaces, decoder or Bands(spaces)
+    def __init__(self, spaces: Spaces, decoder: Decoder | DecoderName | None = None) -> None:
+        self.spaces, self.decoder = (
+            spaces,
+            decoder if isinstance(decoder, Decoder) else decoder_for(spaces, decoder),
+        )
         self.outputs = self.decoder.outputs
         self.inputs = [Input(name, at, None) for at, name in enumerate(spaces.measurements)] + [
             Input(f"{name} = {label}", at, result)
             for at, (name, labels) in enumerate(spaces.own.items())
             for result, label in enumerate(labels)
         ]
+        self.inputs += [Input(name, at, None) for at, name in enumerate(spaces.features)]
+        sizes = iter(spaces.scales)
+        #: The usual size of each input.
+        self.scales = [1.0 if one.result is not None else next(sizes, 1.0) for one in self.inputs]
         if len(self.inputs) > MAX_INPUTS:
             raise InputError(f"representation: it takes {MAX_INPUTS:,} inputs, not {len(self.inputs):,}")
 
@@ -53,7 +60,7 @@ class NumericProgram(Representation):
         sample = np.zeros(1, self.dtype)[0], np.ones(len(self.inputs)), np.zeros(len(self.outputs))
         require_compilable(f"{cls.__name__}.compute", cls.compute, *sample)
         self.function = Function.of(cls.compute, "compute")
-        self.helpers = Helpers(function=cls.compute, decode=self.decoder.decode.run)
+        self.helpers = Helpers(function=cls.compute, **self.decoder.helpers)
         return self
 
     @staticmethod

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from islands.evaluators.errors import InputError
 from islands.programs.numeric.policy import Computation
 from islands.programs.numeric.program import NumericProgram
 from islands.views.policies.base import Seen
@@ -22,15 +23,24 @@ class NumericView(View):
         return list(map(legible, self.kind.describe(self.genome)))
 
     def lines(self, limit: int | None) -> list[str]:
-        *cases, (last, _) = ((legible(result), test) for result, test in self.kind.decoder.cases())
-        decision = [f"{'else ' * (at > 0)}if {test} then {result}" for at, (result, test) in enumerate(cases)]
-        return [*self.computation(), "", *decision, "else " * bool(cases) + last]
+        words = list(map(legible, self.kind.decoder.words()))
+        return [*self.computation(), *[""] * bool(words), *words]
 
     def explain(self, seen: Seen, past: Past, limit: int | None) -> list[str]:
-        program = self.program()
-        values = zip(self.kind.outputs, program.values(seen), strict=True)
-        computed = [f"{legible(name).capitalize()}: {value:.6g}" for name, value in values]
-        return [*self.lines(limit), "", *computed, f"Action: {self.actions[program.choose(seen)]}"]
+        if self.spaces.features:
+            raise InputError("--observation: this program scores candidates; export it, and call `choose`")
+        program, names = self.program(), list(map(legible, self.kind.outputs))
+        decision = program.choose(seen)
+        values = zip(names, program.values(seen) if self.actions else decision, strict=True)
+        computed = [
+            f"{name[0].upper() + name[1:] if self.actions else name}: {value:.6g}" for name, value in values
+        ]
+        return [
+            *self.lines(limit),
+            "",
+            *computed,
+            *([f"Action: {self.actions[decision]}"] if self.actions else []),
+        ]
 
     def genes(self) -> Any:
         """The genome, as the exported `compute` takes it."""

@@ -45,6 +45,12 @@ def simplify(trees: ScoreTrees, node: Node) -> Sum:
             return _collect([*left.terms, *_times(right, 1 if name == "ADD" else -1).terms])
         case "MUL", (left, right):
             return _product(left, right)
+        case "NEG", (only,):
+            return _times(only, -1)
+        case "DIV", (left, right) if right.constant:
+            return _times(left, 1 / right.constant)
+        case "MIN" | "MAX", (left, right) if left == right:
+            return left
         case "IF", (test, yes, no) if test.constant is not None or yes == no:
             return yes if (test.constant or 0) > 0 else no
     values = [math.nan]
@@ -53,6 +59,10 @@ def simplify(trees: ScoreTrees, node: Node) -> Sum:
             [(primitive.function, primitive.arity), *((one.constant, None) for one in operands)], [], values
         )
     return _collect([((), values[0]) if math.isfinite(values[0]) else ((Call(primitive, operands),), 1.0)])
+
+
+def in_own_units(total: Sum, centre: float, unit: float) -> Sum:
+    return _collect([*_times(total, unit).terms, ((), centre)])
 
 
 def _product(left: Sum, right: Sum) -> Sum:
@@ -114,7 +124,7 @@ class Notation(NamedTuple):
 
 def _spelt(notation: str, operands: list[str]) -> str:
     """With brackets round operands that an operator binds tightly, and round the whole unless it has ends."""
-    tight = {at for pair in re.findall(r"[-*/%^] *\{(\d)\}|\{(\d)\} *[*/%^]", notation) for at in pair}
+    tight = {at for pair in re.findall(r"[-*/%^] *\{(\d)\}|\{(\d)\}(?= *[*/%^])", notation) for at in pair}
     parts = [
         f"({text})" if str(at) in tight and not re.fullmatch(r"[\w.]+", text) else text
         for at, text in enumerate(operands)
@@ -125,7 +135,7 @@ def _spelt(notation: str, operands: list[str]) -> str:
 
 def plain(names: list[str]) -> Notation:
     marked = [name if name.isidentifier() else f"[{name}]" for name in names]
-    return Notation(marked, "{:.4g}".format, " * ", "{}^{}", "({})", False)
+    return Notation(marked, "{:.4g}".format, " * ", "{}**{}", "({})", False)
 
 
 def latex(names: list[str]) -> Notation:

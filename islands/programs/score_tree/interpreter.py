@@ -7,7 +7,6 @@ import numpy as np
 
 from islands.programs.numeric.calculator import Calculator
 from islands.programs.primitives import MAX_ARITY, Primitive
-from islands.programs.trees.genome import after
 
 # One operator. Each operand is a weight times a register, so that leaves take no step of their own.
 _STEP = np.dtype(
@@ -22,37 +21,54 @@ class Interpreter(Calculator):
     apply: Any  # one of `helpers`, from `dispatcher`
 
     def __init__(self, genomes: np.ndarray, trees: Any) -> None:
-        super().__init__(genomes, trees)
-        self.meanings, self.spare = trees.meanings, genomes["size"].shape[1]
-        self.length, self.root, self.root_weight = 0, np.uint64(0), 0.0
+        super().__init__(trees.trees(genomes), trees)
+        self.meanings, self.length = trees.meanings, 0
 
     def prepare(self) -> None:
+        """Plain arrays [individual, tree, node], so that trees of any limits share the compiled code."""
+        used = np.s_[:, :, : self.genomes["size"].max()]
+        self.sizes, self.weights = (
+            self.genomes["size"][used].astype(np.int64),
+            self.genomes["value"][used].astype(float),
+        )
+        self.codes, self.spare = (
+            self.meanings[self.genomes["function"][used]],
+            int(self.sizes[:, :, 0].sum(axis=1).max()),
+        )
         super().prepare()
-        self.program = np.zeros(self.spare, _STEP)
-        self.places, self.scales = np.zeros(self.spare, np.uint64), np.zeros(self.spare)
+        self.program, nodes = np.zeros(self.spare, _STEP), self.sizes.shape[2]
+        self.places, self.scales = np.zeros(nodes, np.uint64), np.zeros(nodes)
+        self.roots, self.root_weights = np.zeros(self.outputs, np.uint64), np.zeros(self.outputs)
 
-    def load(self, tree: Any) -> None:
+    def load(self, individual: int) -> None:
         self.length = 0
-        for node in range(after(tree, 0) - 1, -1, -1):
-            meaning, child = self.meanings[tree["function"][node]], node + 1
-            if child == after(tree, node):
-                self.places[node], self.scales[node] = meaning, tree["value"][node]
-                continue
-            step, operand = self.program[self.length], 0
-            step["operator"] = meaning
-            while child < after(tree, node):
-                step["operands"][operand], step["weights"][operand] = self.places[child], self.scales[child]
-                child, operand = after(tree, child), operand + 1
-            self.places[node], self.scales[node] = 1 + self.measured + self.indicated + self.length, 1.0
-            self.length += 1
-        self.root, self.root_weight = self.places[0], self.scales[0]
+        for tree in range(self.outputs):
+            sizes = self.sizes[individual, tree]
+            for node in range(sizes[0] - 1, -1, -1):
+                code, child = self.codes[individual, tree, node], node + 1
+                if sizes[node] == 1:
+                    self.places[node], self.scales[node] = code, self.weights[individual, tree, node]
+                    continue
+                step, operand = self.program[self.length], 0
+                step["operator"] = code
+                while child < node + sizes[node]:
+                    step["operands"][operand], step["weights"][operand] = (
+                        self.places[child],
+                        self.scales[child],
+                    )
+                    child, operand = child + sizes[child], operand + 1
+                self.places[node], self.scales[node] = 1 + self.inputs + self.length, 1.0
+                self.length += 1
+            self.roots[tree], self.root_weights[tree] = self.places[0], self.scales[0]
 
     def compute(self, count: Any) -> None:
-        registers, first = self.registers, np.uint64(1 + self.measured + self.indicated)
+        registers, first = self.registers, np.uint64(1 + self.inputs)
         for at in range(np.uint64(self.length)):
             self.apply(self.program[at], registers, registers[first + at], count)
-        for column in range(count):
-            self.values[column, 0] = self.root_weight * registers[self.root, column]
+        for tree in range(self.outputs):
+            root, weight = registers[self.roots[tree]], self.root_weights[tree]
+            for column in range(count):
+                self.values[column, tree] = weight * root[column]
 
 
 def dispatcher(primitives: Sequence[Primitive], first: int = 0) -> Apply:
@@ -94,7 +110,7 @@ def _across(function: Any, arity: int) -> Apply:
 
 
 def evaluate(nodes, inputs, outputs):  # type: ignore[no-untyped-def]
-    """Nodes are in prefix order: (operator, arity), (weight, input), or (constant, None)."""
+    """Each output's nodes are in prefix order: (operator, arity), (weight, input), or (constant, None)."""
     stack = []
     for first, second in reversed(nodes):
         if not callable(first):

@@ -9,6 +9,7 @@ from islands.programs.numeric.view import NumericView
 from islands.programs.score_tree import algebra
 from islands.programs.score_tree.algebra import Call, Factor, Sum
 from islands.programs.score_tree.trees import CONSTANT, FIRST_INPUT, ScoreTrees
+from islands.programs.trees.genome import Node
 from islands.views.diagram import Arrow, Diagram
 from islands.views.tex import escape
 from islands.views.view import legible
@@ -20,37 +21,62 @@ class ScoreView(NumericView):
     def __init__(self, trees: ScoreTrees, genomes: np.ndarray) -> None:
         super().__init__(trees, genomes)
         self.names = [legible(one.name) for one in trees.inputs]
-        self.sum, self.notation = (
-            algebra.simplify(trees, trees.nested(self.genome)),
-            algebra.plain(self.names),
-        )
-        self.caption = f"A score tree of {self.size:,} nodes, simplified, with weights to four digits."
+        self.trees, self.notation = trees.trees(genomes)[0], algebra.plain(self.names)
+        self.sums = {
+            legible(name): algebra.in_own_units(
+                algebra.simplify(trees, trees.nested(tree)), *trees.decoder.scale(at)
+            )
+            for at, (name, tree) in enumerate(zip(trees.outputs, self.trees, strict=True))
+        }
+        what = f"{len(self.sums)} score trees" if self.trees[1:].size else "A score tree"
+        self.caption = f"{what} of {self.size:,} nodes, simplified, with weights to four digits."
+        used = {
+            trees.names[function] for tree in self.trees for function in tree["function"][: tree["size"][0]]
+        }
+        for one in trees.primitives.values():
+            if one.name in used and (one.function.run.__doc__ or "").startswith("Protected"):
+                self.caption += f" {one.name.capitalize()} is {one.function.run.__doc__.replace('P', 'p', 1)}"  # type: ignore[union-attr]
         if self.spaces.own:
             self.caption += " [JUDGMENT = RESULT] is 1 where that holds, and else 0."
 
     def computation(self) -> list[str]:
-        first, *rest = self.notation.terms(self.sum)
-        return [f"score = {first}", *(f"      {term}" for term in rest)]
+        lines = []
+        for name, total in self.sums.items():
+            first, *rest = self.notation.terms(total)
+            lines += [f"{name} = {first}", *(f"{'':{len(name)}} {term}" for term in rest)]
+        return lines
 
     def formula(self) -> str:
-        return self.notation.write(self.sum)
+        return ", ".join(map(self.notation.write, self.sums.values()))
+
+    def expressions(self) -> list[Any]:
+        def nested(node: Node) -> Any:
+            if node.children:
+                return [node.name, *map(nested, node.children)]
+            return node.value if node.function == CONSTANT else ["MUL", node.value, node.name]
+
+        scales = map(self.kind.decoder.scale, range(len(self.trees)))
+        return [
+            ["ADD", centre, ["MUL", unit, nested(self.kind.nested(tree))]]
+            for tree, (centre, unit) in zip(self.trees, scales, strict=True)
+        ]
 
     def table(self, limit: int | None) -> pa.Table:
-        terms = self.sum.terms or (((), 0.0),)
-        products = [self.notation.write(Sum(((factors, 1.0),))) for factors, _ in terms]
-        return pa.table({"term": products, "weight": [weight for _, weight in terms]})
+        rows = [
+            {"output": name, "term": self.notation.write(Sum(((factors, 1.0),))), "weight": weight}
+            for name, total in self.sums.items()
+            for factors, weight in total.terms or (((), 0.0),)
+        ]
+        return pa.Table.from_pylist(rows).drop_columns(["output"] * (len(self.sums) == 1))
 
     def latex(self, limit: int | None) -> str:
-        cases = [
-            rf"\text{{{escape(legible(result))}}} & "
-            + (rf"\text{{if {escape(test)}}} \\" if test else r"\text{otherwise}")
-            for result, test in self.kind.decoder.cases()
+        notation = algebra.latex(self.names)
+        rows = [
+            rf"\text{{{escape(name)}}} ={{}}& " + " \\\\\n& ".join(notation.terms(total))
+            for name, total in self.sums.items()
         ]
-        score = r"\text{score} ={}& " + " \\\\\n& ".join(algebra.latex(self.names).terms(self.sum)) + r" \\"
-        action = [r"\text{action} ={}& \begin{cases}", *cases, r"\end{cases}"]
-        return "\n".join(
-            ["% Needs the amsmath package.", r"\begin{align*}", score, *action, r"\end{align*}", ""]
-        )
+        rows += [rf"& \text{{{escape(legible(line))}}}" for line in self.kind.decoder.words()]
+        return "% Needs the amsmath package.\n\\begin{align*}\n" + " \\\\\n".join(rows) + "\n\\end{align*}\n"
 
     def diagram(self, limit: int | None) -> Diagram:
         diagram = Diagram()
@@ -77,7 +103,10 @@ class ScoreView(NumericView):
                 return branch(call.primitive.name, list(zip(roles, call.operands, strict=False)))
             return branch("product", [("", part) for part in (*parts, *map(alone, factors[len(inputs) :]))])
 
-        add(self.sum)
+        if len(self.sums) > 1:
+            branch("outputs", list(self.sums.items()))
+        else:
+            add(*self.sums.values())
         return diagram
 
     def genes(self) -> list[tuple[Any, Any]]:
@@ -87,8 +116,9 @@ class ScoreView(NumericView):
             (primitives[function].function, primitives[function].arity)
             if function in primitives
             else (value, None if function == CONSTANT else function - FIRST_INPUT)
+            for tree in self.trees
             for function, value, size in zip(
-                *(self.genome[name].tolist() for name in ("function", "value", "size")), strict=True
+                *(tree[name].tolist() for name in ("function", "value", "size")), strict=True
             )
             if size
         ]

@@ -17,7 +17,10 @@ SPROUT_DEPTH = 2  # of the subtrees that mutation grows
 
 
 class Breeder:
-    """`inner` and `leaves` are the functions to draw from. With `weighted`, every leaf has a value."""
+    """`inner` and `leaves` are the functions to draw from. With `weighted`, every leaf has a value.
+
+    By function, `units` are the usual sizes of values, and `unit_weights` says which begin at exactly that.
+    """
 
     spare: np.ndarray
     path: np.ndarray
@@ -33,8 +36,12 @@ class Breeder:
         leaf_chances: np.ndarray,
         initial_depth: int,
         weighted: bool,
+        units: np.ndarray | None = None,
+        unit_weights: np.ndarray | None = None,
     ) -> None:
         self.arities, self.leaves, self.weighted = arities, leaves, weighted
+        self.units = np.ones(len(arities)) if units is None else units
+        self.unit_weights = np.zeros(len(arities), bool) if unit_weights is None else unit_weights
         self.inner = inner[np.argsort(arities[inner], kind="stable")]
         self.inner_arities = arities[self.inner]
         self.leaf_edges = np.cumsum(leaf_chances / leaf_chances.sum())[:-1]
@@ -94,7 +101,9 @@ class Breeder:
         tree["function"][node] = self.leaves[_up_to(self.leaf_edges, uniform(self))]
         tree["size"][node] = 1
         if self.weighted:
-            tree["value"][node] = value = uniform(self)
+            function = tree["function"][node]
+            value = self.units[function] * (1.0 if self.unit_weights[function] else uniform(self))
+            tree["value"][node] = value
             tree["momentum"][node] = (1 - 2 * below(self, 2)) * value / 3  # Eq. 1
 
     def sprout(self, tree: Any) -> None:
@@ -117,7 +126,8 @@ class Breeder:
                 else:
                     self.swap_function(tree, node, self.leaves, 0, len(self.leaves))
             if not arity and uniform(self) < self.jitter_rate:  # momentum alone never turns round
-                step = (uniform(self) - uniform(self)) * (abs(tree["value"][node]) + 0.1) / 2
+                least = 0.1 * self.units[tree["function"][node]]
+                step = (uniform(self) - uniform(self)) * (abs(tree["value"][node]) + least) / 2
                 tree["value"][node] = _bounded(tree["value"][node] + step)
 
     def swap_function(self, tree: Any, node: int, functions: Any, first: int, last: int) -> None:

@@ -22,9 +22,13 @@ class Node(NamedTuple):
     children: tuple["Node", ...]
 
 
-def tree_dtype(nodes: int) -> np.dtype:
-    kinds = {"value": np.float32, "momentum": np.float32, "function": np.uint16, "size": np.uint16}
-    return np.dtype([(name, kind, (nodes,)) for name, kind in kinds.items()], align=True)
+def tree_dtype(nodes: int, trees: int = 1, real: Any = np.float32) -> np.dtype:
+    """Several trees lie one after another, each with its number after its fields' names."""
+    kinds = {"value": real, "momentum": real, "function": np.uint16, "size": np.uint16}
+    endings = range(trees) if trees > 1 else [""]
+    return np.dtype(
+        [(f"{name}{end}", kind, (nodes,)) for end in endings for name, kind in kinds.items()], align=True
+    )
 
 
 def after(tree: Any, node: int) -> int:

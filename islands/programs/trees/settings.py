@@ -2,14 +2,19 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from islands.plugins.section import IMPORT_PATH, Section, Share
 from islands.programs.primitives import BUILT_IN
 
 MAX_DEPTH = 64
 PAPERS_OPERATORS = ["ADD", "SUB", "MUL", "IF"]
-Operator = Annotated[str, Field(pattern=f"^({'|'.join(BUILT_IN)}|{IMPORT_PATH})$")]
+USUAL_OPERATORS = [*PAPERS_OPERATORS, "DIV", "MIN", "MAX"]
+Operator = Annotated[
+    str,
+    Field(pattern=f"^({'|'.join(BUILT_IN)}|{IMPORT_PATH})$"),
+    BeforeValidator(lambda name: name.upper() if isinstance(name, str) and ":" not in name else name),
+]
 
 
 class TreeSettings(Section):
@@ -23,7 +28,9 @@ class TreeSettings(Section):
     subtree_mutation_rate: Share = 0.3  # for each tree
     sequences: bool = True  # decision trees only
     # Score trees only.
-    operators: list[Operator] = Field(PAPERS_OPERATORS, min_length=1, max_length=100)
+    operators: Annotated[list[Operator], Field(min_length=1, max_length=100)] | None = None
+    decoder: Literal["bands", "scores"] | None = None
+    weights: Literal["uniform", "unit"] | None = None
     constant_share: Share = 0.2
     jitter_rate: Share = 0.1  # for each leaf
     threshold: float = 0.0

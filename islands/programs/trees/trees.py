@@ -18,33 +18,49 @@ class Trees(BuiltIn):
 
     section = "tree", TreeSettings
 
-    def set_up(self, settings: TreeSettings, spaces: Spaces, names: list[str], breeder: Breeder) -> None:
+    def set_up(
+        self, settings: TreeSettings, spaces: Spaces, names: list[str], breeder: Breeder, trees: int = 1
+    ) -> None:
         self.settings, self.spaces, self.names, self.breeder = settings, spaces, names, breeder
-        self.dtype = tree_dtype(settings.max_nodes)
+        self.dtype, self.tree_dtype = tree_dtype(settings.max_nodes, trees), tree_dtype(settings.max_nodes)
 
     @property
     def layout(self) -> Hashable:
         return self.dtype, self.settings.max_depth, *(self.names[function] for function in self.breeder.inner)
 
     def random(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        return self._vary(np.zeros(count, self.dtype), True, rng)
+        genomes = np.zeros(count, self.dtype)
+        self._vary(genomes.view(self.tree_dtype), True, rng)
+        return genomes
 
     def breed(self, parents: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        return self._vary(parents, False, rng)
+        """Of a program with several trees, one changes: the same in both mates."""
+        if self.dtype == self.tree_dtype:
+            return self._vary(parents, False, rng)
+        trees, rows = self.trees(parents), np.arange(len(parents))
+        which = rng.integers(trees.shape[1], size=len(parents))[rows // 2]
+        trees[rows, which] = self._vary(trees[rows, which], False, rng)
+        return parents
+
+    def trees(self, genomes: np.ndarray) -> np.ndarray:
+        """The same memory, as [individual, tree]."""
+        return np.ascontiguousarray(genomes).view(self.tree_dtype).reshape(len(genomes), -1)
 
     def sizes(self, genomes: np.ndarray) -> np.ndarray:
-        return genomes["size"][:, 0].astype(np.int64)
+        return self.trees(genomes)["size"][:, :, 0].sum(axis=1, dtype=np.int64)
 
     def genes(self, genomes: np.ndarray) -> np.ndarray:
-        used = slice(self.sizes(genomes).max(initial=1))
-        values = genomes["value"][:, used].view(np.uint32).astype(np.int64)
-        return values << 32 | genomes["size"][:, used].astype(np.int64) << 16 | genomes["function"][:, used]
+        trees = self.trees(genomes)
+        used = np.s_[:, :, : trees["size"].max(initial=1)]
+        values = trees["value"][used].view(np.uint32).astype(np.int64)
+        genes = values << 32 | trees["size"][used].astype(np.int64) << 16 | trees["function"][used]
+        return genes.reshape(len(genomes), -1)
 
     def check(self, genomes: np.ndarray) -> None:
-        check_trees(genomes, self.breeder.arities, self.settings.max_depth)
+        check_trees(self.trees(genomes).ravel(), self.breeder.arities, self.settings.max_depth)
 
     def nested(self, genome: np.void, node: int = 0) -> Node:
-        """One genome as nested tuples."""
+        """One tree as nested tuples."""
         function, children, child = int(genome["function"][node]), [], node + 1
         while child < after(genome, node):
             children.append(self.nested(genome, child))

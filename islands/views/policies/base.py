@@ -4,10 +4,26 @@ import random
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from islands.evaluators.masks import next_allowed
+
 
 class Seen(NamedTuple):
     results: tuple[int, ...]  # of the environment's judgments, then of the cuts
     measurements: tuple[float, ...]
+    allowed: Sequence[Any] = ()  # by action, where there is a mask
+    candidates: Sequence[Sequence[float]] = ()
+
+
+def _in_order(what: str, given: Any, names: Sequence[str]) -> list[Any]:
+    if isinstance(given, Mapping):
+        if missing := [name for name in names if name not in given]:
+            raise ValueError(f"the {what} has no {missing[0]!r}")
+        return [given[name] for name in names]
+    values = list(given) if hasattr(given, "__iter__") else [] if given is None else [given]
+    if len(values) != len(names):
+        article = "an" if what == "observation" else "a"
+        raise ValueError(f"{article} {what} has {len(names)} values, not {len(values)}: {list(names)}")
+    return values
 
 
 class Program:
@@ -22,19 +38,14 @@ class Program:
         cuts: Sequence[tuple[int, float]],
         actions: Sequence[str],
         default_action: int,
+        features: Sequence[str] = (),
     ) -> None:
         self.judgments, self.measurements, self.cuts = judgments, measurements, cuts
-        self.actions, self.default_action = actions, default_action
+        self.actions, self.default_action, self.features = actions, default_action, features
         self.names = [*(name for name, _ in judgments), *measurements]
 
     def read(self, observation: Any) -> Seen:
-        if isinstance(observation, Mapping):
-            if missing := [name for name in self.names if name not in observation]:
-                raise ValueError(f"the observation has no {missing[0]!r}")
-            observation = [observation[name] for name in self.names]
-        values = list(observation) if hasattr(observation, "__iter__") else [observation]
-        if len(values) != len(self.names):
-            raise ValueError(f"an observation has {len(self.names)} values, not {len(values)}: {self.names}")
+        values = _in_order("observation", observation, self.names)
         results = []
         for (name, labels), value in zip(self.judgments, values, strict=False):
             if isinstance(value, str) and value in labels:
@@ -67,10 +78,22 @@ class Agent:
         self.program, self.memory = program, program.start
         self.rng = seed if hasattr(seed, "random") else random.Random(seed)
 
-    def act(self, observation: Any) -> int:
-        """The number of the action to take."""
-        action, self.memory = self.program.step(self.program.read(observation), self.memory, self.rng)
-        return action
+    def act(self, observation: Any, mask: Any = None) -> Any:
+        """The number of the action to take, or the numbers. `mask` has 0 for each forbidden action."""
+        if self.program.features:
+            raise TypeError("this policy picks among candidates: call choose(observation, candidates)")
+        seen = self.program.read(observation)._replace(allowed=() if mask is None else list(mask))
+        if seen.allowed and len(seen.allowed) != len(self.program.actions):
+            raise ValueError(f"a mask has {len(self.program.actions)} values, not {len(seen.allowed)}")
+        action, self.memory = self.program.step(seen, self.memory, self.rng)
+        return next_allowed(action, seen.allowed) if seen.allowed else action
+
+    def choose(self, observation: Any, candidates: Any) -> int:
+        """The position of the candidate to take."""
+        rows = [[*map(float, _in_order("candidate", one, self.program.features))] for one in candidates]
+        if not rows:
+            raise ValueError("there must be a candidate")
+        return self.program.choose(self.program.read(observation)._replace(candidates=rows))
 
     def probabilities(self, observation: Any) -> list[float]:
         """Each action's chance, if `act` were called now. It changes nothing."""
