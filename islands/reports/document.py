@@ -1,12 +1,14 @@
 """Writes a page as HTML, and its figures as files."""
 
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 import jinja2
 
 import islands
 from islands.storage.files import write_atomically
+from islands.views import view
 from islands.views.page import Figure, Page
 
 MAX_ROWS = 2000
@@ -20,13 +22,11 @@ def write_page(page: Page, folder: Path, formats: Sequence[str]) -> Path:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    templates.filters["kind"] = lambda block: type(block).__name__
+    templates.filters |= {"kind": lambda block: type(block).__name__, "figure": view.figure}
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     html = templates.get_template("report.html").render(page=page, max_rows=MAX_ROWS)
     write_atomically(folder / "report.html", html.encode(errors="replace"))
-    for figure in (
-        block for blocks in page.sections.values() for block in blocks if isinstance(block, Figure)
-    ):
+    for figure in (block for block in chain(*page.sections.values()) if isinstance(block, Figure)):
         for ending in formats:
             write_atomically(folder / "figures" / f"{figure.name}.{ending}", _file(figure, ending))
     return folder / "report.html"

@@ -1,8 +1,9 @@
 """The page of one run."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -24,6 +25,7 @@ MAX_RULES = 1000  # for each controller
 MAX_VERTICES = 300
 MAX_LINES = 1000
 MAX_FORMULAS = 100
+UNFINISHED = "The run has not finished, so some results are missing. `islands resume` goes on with it."
 
 
 def run_page(folder: Path) -> Page:
@@ -32,28 +34,24 @@ def run_page(folder: Path) -> Page:
     evolved = {name: view() for name, view in views(run).items() if not name.startswith("front-")}
     notes = [*summary["notes"], *filter(None, [summary.get("error")])]
     if summary["status"] != "finished":
-        notes.insert(
-            0, "The run has not finished, so some results are missing. `islands resume` goes on with it."
-        )
-    sections: dict[str, Iterable[Block]] = {
-        "Scores": _scores(run, evolved),
-        "Front": _front(run),
-        "Episode": (),
-        "Learning": progress.learning(run),
-        "Champion": _champion(run, evolved.get("champion")),
-        "Rules": _rules(run, evolved),
-        "Settings": _settings(run),
+        notes.insert(0, UNFINISHED)
+    sections: dict[str, list[Block]] = {
+        "Scores": [*_scores(run, evolved)],
+        "Front": [*_front(run)],
+        "Episode": [],
+        "Learning": [*progress.learning(run)],
+        "Champion": [*_champion(run, evolved.get("champion"))],
+        "Rules": [*_rules(evolved)],
+        "Settings": [*_settings(run)],
     }
-    filled = {title: list[Block]() for title in sections}
-    for title, block in run.settings.problem.report(run, evolved):
-        filled.setdefault(title, []).append(block)
-    filled = {title: own for title, first in filled.items() if (own := [*first, *sections.get(title, ())])}
-    return Page(home_of(folder).resolve().name, "run", summary["status"], _facts(run), notes, filled)
+    for title, block in reversed([*run.settings.problem.report(run, evolved)]):
+        sections.setdefault(title, []).insert(0, block)
+    return Page(home_of(folder).resolve().name, "run", summary["status"], _facts(run), notes, sections)
 
 
-def _facts(run: Run) -> list[tuple[str, str]]:
+def _facts(run: Run) -> dict[str, Any]:
     settings, summary = run.settings, run.summary
-    facts = {
+    return {
         "problem": settings.problem.name,
         "representation": settings.representation,
         "islands": settings.islands.count,
@@ -64,7 +62,6 @@ def _facts(run: Run) -> list[tuple[str, str]]:
         "hypervolume ratio": summary.get("hypervolume_ratio"),
         "seed": str(settings.seed),
     }
-    return [(name, figure(value)) for name, value in facts.items() if value is not None]
 
 
 def _scores(run: Run, evolved: dict[str, View]) -> Iterator[Block]:
@@ -72,15 +69,13 @@ def _scores(run: Run, evolved: dict[str, View]) -> Iterator[Block]:
     if not tests:
         return
     rows = [
-        Interval(
-            name, test["mean"], test["interval"][0], test["interval"][1], BLUE if name in evolved else MUTED
-        )
+        Interval(name, test["mean"], *test["interval"])._replace(colour=BLUE if name in evolved else MUTED)
         for name, test in tests.items()
     ]
     better = "Higher" if run.description["objectives"][score] == "max" else "Lower"
     kind = "unseen episodes" if run.summary.get("unseen", True) else "episodes on the training data"
     episodes = next(iter(tests.values()))["episodes"]
-    caption = f"Means over {episodes:,} {kind}, with 95% intervals. {better} is better. Controls are grey."
+    caption = f"Means over {episodes:,} {kind}, with 95% intervals. {better} is better. Baselines are grey."
     yield Figure("scores", "Test scores", intervals(rows, score), caption)
     others = [name for name in run.description["objectives"] if name != score]
     cells = [
@@ -98,19 +93,14 @@ def _front(run: Run) -> Iterator[Block]:
     if not run.findings.front:
         return
     names = [f"front-{at}" for at in range(len(run.front))]
-
+    caption = "Scores on the validation episodes that chose the members."
     if "front" not in run.summary:  # a problem that appraises its front draws it too
-        axes = run.settings.objectives[:2]
-        series = [dots("", np.column_stack([run.front[axis].to_numpy() for axis in axes]), BLUE, names)]
-        yield Figure(
-            "front",
-            "The front",
-            plot(series, axes[0], axes[1]),
-            "Scores on the validation episodes that chose it.",
-        )
+        across, up = run.settings.objectives[:2]
+        points = np.column_stack([run.front[across], run.front[up]])
+        yield Figure("front", "The front", plot([dots("", points, BLUE, names)], across, up), caption)
     table = run.front.select(list(dict.fromkeys([*run.settings.objectives, SIZE])))
     sheet = as_sheet(table.add_column(0, "controller", pa.array(names)))
-    yield Table("Its members", sheet, "Scores on the validation episodes that chose them.", wide=False)
+    yield Table("Its members", sheet, caption, wide=False)
     known = views(run)
     if formulas := [f"{name}: {text}" for name in names[:MAX_FORMULAS] if (text := known[name]().formula())]:
         yield Listing(f"The formulas of {len(formulas)} members", "\n".join(formulas), folded=True)
@@ -130,7 +120,7 @@ def _champion(run: Run, view: View | None) -> Iterator[Block]:
         yield f"Past {MAX_VERTICES} nodes it is not drawn here. `islands export --format dot` has all of it."
 
 
-def _rules(run: Run, evolved: dict[str, View]) -> Iterator[Block]:
+def _rules(evolved: dict[str, View]) -> Iterator[Block]:
     lists = [
         {"name": name} | rules
         for name, view in sorted(evolved.items(), key=lambda pair: pair[0] != "rules-compact")
@@ -152,6 +142,5 @@ def _settings(run: Run) -> Iterator[Block]:
     ]
     yield Table("Every key", Sheet(["key", "value"], rows, 2), folded=True)
     made = run.description["versions"] | {"digest": run.summary.get("digest", "-")}
-    yield Table(
-        "Versions and digest", Sheet(["name", "value"], list(map(list, made.items())), 2), folded=True
-    )
+    rows = list(map(list, made.items()))
+    yield Table("Versions and digest", Sheet(["name", "value"], rows, 2), folded=True)

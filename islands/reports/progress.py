@@ -1,4 +1,4 @@
-"""The figures of a run's course: learning, migration, diversity, pool growth and tuning."""
+"""The figures of a run's progress: learning, migration, diversity, pool growth and tuning."""
 
 from collections.abc import Iterator
 
@@ -9,6 +9,7 @@ from islands.evolution.records import FATES
 from islands.results.run import Run
 from islands.settings.load import for_island
 from islands.views.charts import BLUE, GREEN, ORANGE, PALETTE, Series, colours, numbers, plot
+from islands.views.drawing import INK
 from islands.views.page import Figure
 
 POINTS = 300  # on a line
@@ -17,7 +18,7 @@ MAX_ISLANDS = 128
 MAX_MARKS = 300
 
 
-class Course:
+class History:
     """A run's history, averaged over stretches of generations where there are too many to draw."""
 
     def __init__(self, run: Run) -> None:
@@ -29,9 +30,8 @@ class Course:
         self.cell = self.island.astype(np.int64) * self.points + generation // self.stride
         self.x, self.colours = self.means(generation + 1), colours(self.drawn)
         self.note = f" Each point is the mean of {self.stride:,} generations." * (self.stride > 1)
-        self.note += f" The first {self.drawn} of {self.count:,} islands are drawn." * (
-            self.drawn < self.count
-        )
+        if self.drawn < self.count:
+            self.note += f" The first {self.drawn} of {self.count:,} islands are drawn."
 
     def means(self, values: np.ndarray) -> np.ndarray:
         """[island, point]"""
@@ -42,17 +42,10 @@ class Course:
 
     def lines(self, column: str, islands: list[int]) -> list[Series]:
         y, few = self.means(self.run.history[column].to_numpy()), self.drawn <= len(PALETTE)
+        width, opacity, labelled = (1.5, 0.9, self.count > 1) if few else (0.8, 0.6, False)
         return [
-            Series(
-                f"island {at}" * (few and self.count > 1),
-                self.x[at],
-                y[at],
-                self.colours[at],
-                width=1.5 if few else 0.8,
-                opacity=0.9 if few else 0.6,
-                tips=[f"island {at}"],
-            )
-            for at in islands
+            Series(name * labelled, self.x[at], y[at], self.colours[at], width, opacity, tips=[name])
+            for at, name in zip(islands, map("island {}".format, islands), strict=True)
         ]
 
     def arrivals(self, lines: dict[int, Series]) -> tuple[list[Series], str]:
@@ -64,54 +57,45 @@ class Course:
         if not len(rows):
             return [], ""
         marked = rows[np.linspace(0, len(rows) - 1, min(len(rows), MAX_MARKS)).astype(int)].tolist()
-        places = [
-            (lines[target], min(arrived // self.stride, self.points - 1)) for arrived, target, _ in marked
-        ]
-        dots = Series(
-            "migrants joined",
-            [line.x[at] for line, at in places],
-            [line.y[at] for line, at in places],
-            "#111827",
-            width=0,
-            radius=2.4,
-            tips=[f"generation {when + 1}: island {source} to {target}" for when, target, source in marked],
-        )
+        places = [(lines[target], min(when // self.stride, self.points - 1)) for when, target, _ in marked]
+        x, y = np.transpose([(line.x[at], line.y[at]) for line, at in places])
+        tips = [f"generation {when + 1}: island {source} to {target}" for when, target, source in marked]
+        dots = Series("migrants joined", x, y, INK, width=0, radius=2.4, tips=tips)
         return [dots], f" {MAX_MARKS} of {len(rows):,} arrivals are marked." * (len(rows) > MAX_MARKS)
 
 
 def learning(run: Run) -> Iterator[Figure]:
     if not len(run.history):
         return
-    course, pursuing = Course(run), dict[str, list[int]]()
-    for island in range(course.drawn):
+    history, pursuing = History(run), dict[str, list[int]]()
+    for island in range(history.drawn):
         objectives = for_island(run.settings, island).objectives or list(run.description["objectives"])
         pursuing.setdefault(objectives[0], []).append(island)
     for number, (objective, islands) in enumerate(pursuing.items()):
-        ending, best = f"-{number + 1}" * (number > 0), course.lines("best", islands)
-        marks, thinned = course.arrivals(dict(zip(islands, best, strict=True)))
-        caption = f"On training episodes, so not comparable with test scores.{course.note}"
+        ending, best = f"-{number + 1}" * (number > 0), history.lines("best", islands)
+        marks, thinned = history.arrivals(dict(zip(islands, best, strict=True)))
+        caption = f"On training episodes, so not comparable with test scores.{history.note}"
         drawing = plot([*best, *marks], "generation", f"best {objective}")
         yield Figure(f"best{ending}", "Each island's best", drawing, caption + thinned)
-        drawing = plot(course.lines("mean", islands), "generation", f"mean {objective}")
+        drawing = plot(history.lines("mean", islands), "generation", f"mean {objective}")
         yield Figure(f"mean{ending}", "Each island's mean", drawing, caption)
-    everyone = list(range(course.drawn))
-    drawing = plot(course.lines("diversity", everyone), "generation", "diversity", from_zero=True)
+    everyone = list(range(history.drawn))
+    drawing = plot(history.lines("diversity", everyone), "generation", "diversity", from_zero=True)
     caption = "The share of genes in which two individuals of an island differ."
-    yield Figure("diversity", "Diversity", drawing, caption + course.note)
-    drawing = plot(course.lines("best_size", everyone), "generation", "nodes", from_zero=True)
-    yield Figure("size", "Size of each island's best", drawing, "Nodes that can be reached." + course.note)
+    yield Figure("diversity", "Diversity", drawing, caption + history.note)
+    drawing = plot(history.lines("best_size", everyone), "generation", "nodes", from_zero=True)
+    yield Figure("size", "Size of each island's best", drawing, "Nodes that can be reached." + history.note)
     if len(run.migrations):
         sent, fates = run.migrations["sent"].to_numpy(), run.migrations["fate"]
         series = [
-            _so_far(fate, sent[pc.equal(fates, fate).to_numpy()], course.generations, colour)
+            _so_far(fate, sent[pc.equal(fates, fate).to_numpy()], history.generations, colour)
             for fate, colour in zip(FATES, PALETTE, strict=False)
         ]
-        drawing = plot(
-            [one for one in series if one.y[-1]], "generation in which they left", "migrants so far"
-        )
+        series = [one for one in series if one.y[-1]]
+        drawing = plot(series, "generation in which they left", "migrants so far")
         yield Figure("migrants", "What became of migrants", drawing)
     if len(run.rules):
-        yield _pool(run, course.generations)
+        yield _pool(run, history.generations)
     if len(run.tuning):
         yield _tuning(run)
 
@@ -134,13 +118,13 @@ def _pool(run: Run, last: int) -> Figure:
 
 def _tuning(run: Run) -> Figure:
     rounds, sizes, scores = (run.tuning[name].to_numpy() for name in ("round", "rules", "score"))
-    series, stride = [], -(-len(rounds) // POINTS)
-    for label, part, colour in (
-        ("all rules", sizes == sizes[0], BLUE),
-        ("pruning", sizes < sizes[0], ORANGE),
-    ):
-        if part.any():
-            series.append(Series(label, rounds[part][::stride] + 1, scores[part][::stride], colour))
+    parts = (("all rules", sizes == sizes[0], BLUE), ("pruning", sizes < sizes[0], ORANGE))
+    stride = -(-len(rounds) // POINTS)
+    series = [
+        Series(label, rounds[part][::stride] + 1, scores[part][::stride], colour)
+        for label, part, colour in parts
+        if part.any()
+    ]
     caption = f"On tuning episodes. It began with {sizes[0]:,} rules and ended with {sizes[-1]:,}."
     drawing = plot(series, "round", next(iter(run.description["objectives"])))
     return Figure("tuning", "Tuning of rule strengths", drawing, caption)

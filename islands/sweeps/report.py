@@ -11,7 +11,7 @@ from islands.sweeps.stored import Sweep
 from islands.views.charts import Interval, Series, colours, intervals, plot
 from islands.views.page import Block, Figure, Page, Table
 from islands.views.typeset import comparisons_sheet, short, summary_sheet
-from islands.views.view import as_sheet, figure
+from islands.views.view import as_sheet
 
 MAX_CURVES = 16  # conditions in one figure
 MAX_CONDITIONS = 60
@@ -21,10 +21,6 @@ AXES = {"generation": "generation", "agent_steps": "agent-steps", "seconds": "se
 
 
 def write_sweep_report(folder: Path, formats: Sequence[str] = ()) -> Path:
-    return write_page(sweep_page(folder), folder, formats)
-
-
-def sweep_page(folder: Path) -> Page:
     sweep = Sweep(folder)
     outcome, conditions = sweep.outcome, [one["name"] for one in sweep.description["conditions"]]
     metrics = [name for name in outcome.get("metrics", []) if name in sweep.runs.column_names]
@@ -32,21 +28,16 @@ def sweep_page(folder: Path) -> Page:
     colour = {name: shades[at % len(shades)] for at, name in enumerate(conditions)}
     facts = {"conditions": len(conditions), **{f"runs {status}": n for status, n in outcome["runs"].items()}}
     facts |= {"hosts": outcome.get("hosts"), "seconds": outcome.get("seconds", {}).get("runs")}
+    notes = ["Only finished runs count. Run the sweep again to go on."] * (outcome["status"] != "finished")
+    notes += outcome.get("notes", [])
     sections = {
-        "Results": _results(sweep, metrics, colour),
-        "Comparisons": _comparisons(sweep),
-        "Learning": _curves(sweep, colour),
-        "Runs": _runs(sweep, metrics),
+        "Results": [*_results(sweep, metrics, colour)],
+        "Comparisons": [*_comparisons(sweep)],
+        "Learning": [*_curves(sweep, colour)],
+        "Runs": [*_runs(sweep, metrics)],
     }
-    return Page(
-        folder.resolve().name,
-        "sweep",
-        outcome["status"],
-        [(name, figure(value)) for name, value in facts.items() if value is not None],
-        ["Only finished runs count. Run the sweep again to go on."] * (outcome["status"] != "finished")
-        + outcome.get("notes", []),
-        {title: own for title, blocks in sections.items() if (own := [*blocks])},
-    )
+    page = Page(folder.resolve().name, "sweep", outcome["status"], facts, notes, sections)
+    return write_page(page, folder, formats)
 
 
 def _results(sweep: Sweep, metrics: list[str], colour: dict[str, str]) -> Iterator[Block]:
@@ -85,9 +76,8 @@ def _curves(sweep: Sweep, colour: dict[str, str]) -> Iterator[Block]:
         names = [name for name in pc.unique(own["condition"]).to_pylist() if name in colour]
         drawn = names[:MAX_CURVES]
         shades = colour if len(colour) <= MAX_CURVES else dict(zip(drawn, colours(len(drawn)), strict=True))
-        caption = "On training episodes: the mean over runs, in its 95% band." + _first(
-            MAX_CURVES, len(names)
-        )
+        caption = "On training episodes: the mean over runs, in its 95% band."
+        caption += _first(MAX_CURVES, len(names))
         for measure, axis in (*(("best", axis) for axis in AXES), ("mean", "generation")):
             part = own.filter((pc.field("measure") == measure) & (pc.field("axis") == axis))
             series = [_band(name, part.filter(pc.field("condition") == name), shades[name]) for name in drawn]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from islands.views.drawing import GRID, INK, MUTED, Dot, Drawing, Text, Trace, clipped, text_width
+from islands.views.drawing import GRID, MUTED, WHITE, Dot, Drawing, Line, Text, clipped, text_width
 from islands.views.view import figure
 
 WIDTH, HEIGHT = 540, 300
@@ -26,7 +26,7 @@ class Series(NamedTuple):
     opacity: float = 1.0
     band: tuple[Any, Any] | None = None
     radius: float = 3.5
-    tips: Sequence[str] = ()
+    tips: Sequence[str] = ()  # for each dot, or one for the line; by default the label
 
 
 class Interval(NamedTuple):
@@ -41,9 +41,8 @@ class Interval(NamedTuple):
 def colours(count: int) -> list[str]:
     if count <= len(PALETTE):
         return list(PALETTE[:count])
-    shades = (
-        colorsys.hls_to_rgb(0.62 - 0.6 * at / count, 0.36 + 0.12 * (at % 2), 0.7) for at in range(count)
-    )
+    hues = np.linspace(0.62, 0.02, count, endpoint=False)
+    shades = (colorsys.hls_to_rgb(hue, 0.36 + 0.12 * (at % 2), 0.7) for at, hue in enumerate(hues))
     return ["#" + bytes(int(255 * part) for part in shade).hex() for shade in shades]
 
 
@@ -68,9 +67,7 @@ class Axis:
         step = next(unit * times for times in (1, 2, 5, 10) if unit * times >= rough)
         step = max(step, 1) if len(known) and (known % 1 == 0).all() else step
         self.ticks = [step * at for at in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)]
-        size, suffix = next(
-            (pair for pair in ((1e9, "G"), (1e6, "M")) if pair[0] / 10 <= step < pair[0] * 1e3), (1, "")
-        )
+        size, suffix = (1e9, "G") if 1e8 <= step < 1e12 else (1e6, "M") if 1e5 <= step < 1e8 else (1, "")
         self.labels = [f"{tick / size:z,.10g}{suffix * (tick != 0)}" for tick in self.ticks]
 
     def __call__(self, values: Any) -> Any:
@@ -79,38 +76,30 @@ class Axis:
 
 def plot(series: Sequence[Series], across: str, up: str, from_zero: bool = False) -> Drawing:
     drawing = Drawing(WIDTH, HEIGHT)
-    top = _legend(drawing, [one for one in series if one.label])
+    shapes, top = drawing.shapes, _legend(drawing, [one for one in series if one.label])
     drawing.height += top
     heights = [part for one in series for part in (one.y, *(one.band or ()))]
     y = Axis([*heights, [0] * from_zero], drawing.height - 42, top + 8)
     left = 30 + max(map(text_width, y.labels), default=0)
     x = Axis([one.x for one in series], left, WIDTH - 16)
     for place, label in zip(y(y.ticks), y.labels, strict=True):
-        drawing.shapes += [
-            _rule(left, place, x.end, place, GRID),
-            Text(left - 6, place, label, "end", 11, MUTED),
-        ]
-    drawing.shapes.append(Text(9, (y.start + y.end) / 2, clipped(up, 40), upright=True))
-    _bottom(drawing, x, y.start, across)
+        shapes += [_line(left, place, x.end, place, GRID), Text(left - 6, place, label, "end", 11, MUTED)]
+    shapes.append(Text(9, (y.start + y.end) / 2, clipped(up, 40), upright=True))
+    shapes += _x_axis(x, y.start, across)
     for one in series:
         if one.band:
             low, high = (np.column_stack([x(one.x), y(side)]) for side in one.band)
-            for part in _stretches(low + high):
-                drawing.shapes.append(
-                    Trace(np.vstack([low[part], high[part][::-1]]), fill=one.colour, opacity=0.16)
-                )
+            outlines = (np.vstack([low[part], high[part][::-1]]) for part in _stretches(low + high))
+            shapes += [Line(outline, fill=one.colour, opacity=0.16) for outline in outlines]
     for one in series:
         points = np.column_stack([x(one.x), y(one.y)])
+        tips = np.broadcast_to(np.array(one.tips or [one.label], object), len(points))
         for part in _stretches(points):
             if one.width and len(part) > 1:
-                tip = one.tips[0] if one.tips else one.label
-                drawing.shapes.append(Trace(points[part], one.colour, one.width, one.opacity, tip=tip))
-                continue
-            for at in part:
-                tip = one.tips[at if not one.width else 0] if one.tips else one.label
-                drawing.shapes.append(
-                    Dot(points[at, 0], points[at, 1], one.radius, one.colour, "#ffffff", one.opacity, tip)
-                )
+                shapes.append(Line(points[part], one.colour, one.width, one.opacity, tip=tips[0]))
+            else:
+                look = (one.radius, one.colour, WHITE, one.opacity)
+                shapes += [Dot(points[at, 0], points[at, 1], *look, tips[at]) for at in part]
     return drawing
 
 
@@ -118,21 +107,19 @@ def intervals(rows: Sequence[Interval], across: str) -> Drawing:
     drawing, labels = Drawing(WIDTH, 26 * len(rows) + 50), [clipped(row.label, 34) for row in rows]
     left, bottom = 14 + max(map(text_width, labels), default=0), drawing.height - 42
     x = Axis([[*row[1:4], *row.samples] for row in rows], left, WIDTH - 76)
-    drawing.shapes += [_rule(place, 4, place, bottom, GRID) for place in x(x.ticks)]
-    _bottom(drawing, x, bottom, across)
+    shapes = drawing.shapes
+    shapes += [_line(place, 4, place, bottom, GRID) for place in x(x.ticks)]
+    shapes += _x_axis(x, bottom, across)
     for at, (row, label) in enumerate(zip(rows, labels, strict=True)):
         y, (mean, low, high) = 18 + 26 * at, x(row[1:4])
-        drawing.shapes += [
-            Text(left - 8, y, label, "end"),
-            Text(WIDTH - 4, y, figure(row.mean) or "-", "end"),
-        ]
+        shapes += [Text(left - 8, y, label, "end"), Text(WIDTH - 4, y, figure(row.mean) or "-", "end")]
         for number, place in enumerate(x(row.samples)):
             if not np.isnan(place):
-                drawing.shapes.append(Dot(place, y + number * 5 % 13 - 6, 2, row.colour, opacity=0.3))
+                shapes.append(Dot(place, y + number * 5 % 13 - 6, 2, row.colour, opacity=0.3))
         if not np.isnan(low + high):
-            drawing.shapes.append(_rule(low, y, high, y, row.colour, 2.5))
+            shapes.append(_line(low, y, high, y, row.colour, 2.5))
         if not np.isnan(mean):
-            drawing.shapes.append(Dot(mean, y, 4.5, row.colour, "#ffffff", tip=row.label))
+            shapes.append(Dot(mean, y, 4.5, row.colour, WHITE, tip=row.label))
     return drawing
 
 
@@ -142,19 +129,16 @@ def _stretches(points: np.ndarray) -> list[np.ndarray]:
     return np.split(known, np.flatnonzero(np.diff(known) > 1) + 1) if len(known) else []
 
 
-def _rule(x0: float, y0: float, x1: float, y1: float, colour: str, width: float = 1) -> Trace:
-    return Trace(np.array([[x0, y0], [x1, y1]]), colour, width)
+def _line(x0: float, y0: float, x1: float, y1: float, colour: str, width: float = 1) -> Line:
+    return Line(np.array([[x0, y0], [x1, y1]]), colour, width)
 
 
-def _bottom(drawing: Drawing, x: Axis, y: float, title: str) -> None:
-    drawing.shapes.append(_rule(x.start, y, x.end, y, MUTED))
+def _x_axis(x: Axis, y: float, title: str) -> list[Line | Text]:
+    marks: list[Line | Text] = [_line(x.start, y, x.end, y, MUTED)]
     crowded = sum(text_width(label, 11) + 8 for label in x.labels) > x.end - x.start
     for place, label in [*zip(x(x.ticks), x.labels, strict=True)][:: 1 + crowded]:
-        drawing.shapes += [
-            _rule(place, y, place, y + 4, MUTED),
-            Text(place, y + 13, label, size=11, colour=MUTED),
-        ]
-    drawing.shapes.append(Text((x.start + x.end) / 2, y + 32, clipped(title, 60), colour=INK))
+        marks += [_line(place, y, place, y + 4, MUTED), Text(place, y + 13, label, size=11, colour=MUTED)]
+    return [*marks, Text((x.start + x.end) / 2, y + 32, clipped(title, 60))]
 
 
 def _legend(drawing: Drawing, series: list[Series]) -> float:
@@ -165,7 +149,7 @@ def _legend(drawing: Drawing, series: list[Series]) -> float:
         width = text_width(label, 11) + 34
         if x > 24 and x + width > WIDTH:
             x, y = 24, y + 16
-        mark = _rule(x, y, x + 14, y, one.colour, 2.5) if one.width else Dot(x + 9, y, 3.5, one.colour)
+        mark = _line(x, y, x + 14, y, one.colour, 2.5) if one.width else Dot(x + 9, y, 3.5, one.colour)
         drawing.shapes += [mark, Text(x + 19, y, label, "start", 11)]
         x += width
     return y + 10 if series else 0

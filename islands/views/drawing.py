@@ -1,7 +1,4 @@
-"""A figure as plain shapes, in pixels from the top left, and its SVG.
-
-Every run draws a dozen figures, and importing a plotting library alone takes longer than all of them.
-"""
+"""A figure as plain shapes, in pixels from the top left, and its SVG."""
 
 from dataclasses import dataclass, field
 from html import escape
@@ -11,10 +8,10 @@ import numpy as np
 
 from islands.views.view import legible
 
-INK, MUTED, GRID = "#1f2937", "#6b7280", "#e5e7eb"
+INK, MUTED, GRID, WHITE = "#1f2937", "#6b7280", "#e5e7eb", "#ffffff"
 
 
-class Trace(NamedTuple):
+class Line(NamedTuple):
     """A line through points [point, 2] or, with a fill, a polygon."""
 
     points: np.ndarray
@@ -55,7 +52,7 @@ class Text(NamedTuple):
 class Drawing:
     width: float
     height: float
-    shapes: list[Trace | Dot | Text] = field(default_factory=list)
+    shapes: list[Line | Dot | Text] = field(default_factory=list)
 
     def svg(self, title: str) -> str:
         width, height = round(self.width), round(self.height)
@@ -82,16 +79,15 @@ def _safe(text: str) -> str:
     return escape(legible(text))
 
 
-def _element(shape: Trace | Dot | Text) -> str:
+def _element(shape: Line | Dot | Text) -> str:
     rest = f' opacity="{shape.opacity:g}"' * (shape.opacity < 1)
     if not isinstance(shape, Dot) and shape.tag:
         rest += f' data-tag="{shape.tag}"'
     if isinstance(shape, Text):
         place = f'x="{shape.x:.1f}" y="{shape.y + 0.35 * shape.size:.1f}" text-anchor="{shape.anchor}"'
         rest += f' transform="rotate(-90 {shape.x:.1f} {shape.y:.1f})"' * shape.upright
-        return (
-            f'<text {place} font-size="{shape.size:g}" fill="{shape.colour}"{rest}>{_safe(shape.text)}</text>'
-        )
+        rest += f' font-size="{shape.size:g}" fill="{shape.colour}"'
+        return f"<text {place}{rest}>{_safe(shape.text)}</text>"
     if isinstance(shape, Dot):
         kind, form = "circle", f'cx="{shape.x:.1f}" cy="{shape.y:.1f}" r="{shape.radius:g}"'
     else:

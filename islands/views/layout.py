@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from islands.views.diagram import COLOURS, Arrow, Diagram
-from islands.views.drawing import MUTED, Drawing, Text, Trace, clipped, text_width
+from islands.views.drawing import MUTED, Drawing, Line, Text, clipped, text_width
 
 ROW, HALF, SIZE, SMALL = 25, 9.5, 11, 10
 _T = np.linspace(0, 1, 15)[:, None]
@@ -25,21 +25,18 @@ def draw(diagram: Diagram) -> Drawing:
     lefts, heights = 8 + (columns + gaps).cumsum(), _heights(branches)
     drawing = Drawing(lefts[-1] + 40, max(heights.values()) + ROW)
 
-    def arrow_shapes(arrow: Arrow, strong: bool) -> list[Trace | Text]:
+    def arrow_shapes(arrow: Arrow, in_tree: bool) -> list[Line | Text]:
         source, target, tag = arrow.source, arrow.target, f"from-{arrow.source}"
         x0, y0 = lefts[depths[source]] + widths[source], heights[source]
         x1, y1 = lefts[depths[target]], heights[target]
-        end = max(x0, x1 - text_width(notes[arrow], SMALL) - 9) if strong else x1 - 5
-        pull = (end - x0) / 2 if strong else 45
+        end = max(x0, x1 - text_width(notes[arrow], SMALL) - 9) if in_tree else x1 - 5
+        pull = (end - x0) / 2 if in_tree else 45
         curve = _BEZIER @ np.array([[x0, y0], [x0 + pull, y0], [end - pull, y1], [end, y1]])
-        line = Trace(np.vstack([curve, [x1, y1]]), MUTED, dashed=arrow.rare, tag=tag)
+        line = Line(np.vstack([curve, [x1, y1]]), MUTED, dashed=arrow.rare, tag=tag)
         note = Text(x1 - 7, y1 - 6, notes[arrow], "end", SMALL, MUTED, tag=tag)
-        if strong:
-            return [
-                line,
-                note,
-                Trace(np.array([[x1, y1], [x1 - 6, y1 - 3], [x1 - 6, y1 + 3]]), fill=MUTED, tag=tag),
-            ]
+        if in_tree:
+            head = Line(np.array([[x1, y1], [x1 - 6, y1 - 3], [x1 - 6, y1 + 3]]), fill=MUTED, tag=tag)
+            return [line, note, head]
         return [line._replace(opacity=0 if arrow.rare else 0.13), note._replace(y=y1 + 7, opacity=0)]
 
     tree = {arrow for own in branches.values() for arrow in own}
@@ -48,7 +45,7 @@ def draw(diagram: Diagram) -> Drawing:
     for place, (label, kind, rare) in enumerate(diagram.vertices):
         x, y, width, (fill, edge) = lefts[depths[place]], heights[place], widths[place], COLOURS[kind]
         corners = np.array([[0, -HALF], [width, -HALF], [width, HALF], [0, HALF]]) + np.array([x, y])
-        drawing.shapes.append(Trace(corners, edge, dashed=rare, fill=fill, tip=label, tag=f"box-{place}"))
+        drawing.shapes.append(Line(corners, edge, dashed=rare, fill=fill, tip=label, tag=f"box-{place}"))
         drawing.shapes.append(Text(x + width / 2, y, labels[place], size=SIZE))
     return drawing
 

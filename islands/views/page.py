@@ -1,6 +1,5 @@
 """What a report's page is made of."""
 
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from islands.views.drawing import Drawing
@@ -39,11 +38,12 @@ class Widget(NamedTuple):
 Block = Figure | Table | Listing | Widget | str
 
 
-@dataclass
-class Page:
+class Page(NamedTuple):
+    """Facts that are None, and sections that are empty, are left out."""
+
     title: str
     kind: str
     status: str
-    facts: list[tuple[str, str]]
-    notes: list[str] = field(default_factory=list)
-    sections: dict[str, list[Block]] = field(default_factory=dict)
+    facts: dict[str, Any]
+    notes: list[str]
+    sections: dict[str, list[Block]]

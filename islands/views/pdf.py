@@ -25,14 +25,8 @@ def as_pdf(drawing: Drawing) -> bytes:
             style: dict[str, Any] = {"transform": place, "alpha": shape.opacity, "zorder": order}
             if isinstance(shape, Text):
                 style |= {"ha": _ALIGN[shape.anchor], "va": "center", "rotation": 90 * shape.upright}
-                figure.text(
-                    shape.x,
-                    shape.y,
-                    legible(shape.text),
-                    size=shape.size * NARROWER,
-                    color=shape.colour,
-                    **style,
-                )
+                style |= {"size": shape.size * NARROWER, "color": shape.colour}
+                figure.text(shape.x, shape.y, legible(shape.text), **style)
                 continue
             style |= {"facecolor": shape.fill, "edgecolor": shape.colour, "joinstyle": "round"}
             if isinstance(shape, Dot):

@@ -1,7 +1,8 @@
-import csv
 import sys
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import islands
@@ -25,17 +26,17 @@ def hostile(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def allocation(tmp_path_factory):
+    """The shipped table under other names, so that the run needs no kernels of its own."""
     folder = tmp_path_factory.mktemp("allocation")
-    rows = [
-        (dataset, model, 0.1 * (at + 1) + 0.01 * repeat, 4 - at)
-        for dataset in (SCRIPT, "=1+1", "<script>")
-        for at, model in enumerate(("<i>", "@sum", "tree"))
-        for repeat in range(3)
-    ]
-    with open(folder / "table.csv", "w", newline="") as file:
-        csv.writer(file).writerows([("dataset", "model", "error", "time"), *rows])
+    table = pq.read_table(Path(islands.__file__).parent / "problems/allocation/tables/default.parquet")
+    names = {"breast-cancer": SCRIPT, "car": "=1+1", "MultilayerPerceptron": "<i>"}
+    for at, column in enumerate(("dataset", "model")):
+        table = table.set_column(
+            at, column, pa.array(names.get(one, one) for one in table[column].to_pylist())
+        )
+    pq.write_table(table, folder / "table.parquet")
     changes = {"generations": 3, "islands.population": 12, "validation.episodes": 4, "test.episodes": 4}
-    changes |= {"problem.table": str(folder / "table.csv"), "problem.front_episodes": 4}
+    changes |= {"problem.table": str(folder / "table.parquet"), "problem.front_episodes": 4}
     return islands.run("allocation", changes, out=folder / "run", inline=True)
 
 

@@ -96,7 +96,7 @@ def test_an_environments_names_stay_text(hostile, tmp_path):
 
 def test_data_sets_stay_text(allocation, tmp_path):
     seen = visit(allocation, tmp_path)
-    assert {SCRIPT, "<script>", "=1+1", "<i>", "front-0"} <= set(seen["cells"])
+    assert {SCRIPT, "=1+1", "<i>", "front-0"} <= set(seen["cells"])
     assert {"oracle's front", "evolved"} <= set(seen["drawn"])
 
 

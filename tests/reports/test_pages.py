@@ -19,13 +19,13 @@ from islands.results.catalogue import views
 from islands.runs import commands
 from islands.settings.load import load_settings
 from islands.views.charts import Interval, Series, intervals, plot
-from islands.views.drawing import Text, Trace
+from islands.views.drawing import Line, Text
 
 
 def test_the_episode_is_the_one_that_the_run_tested(tileworld):
     tests = {(row["controller"], row["episode"]): row for row in tileworld.tests.to_pylist()}
     for name in ("champion-frozen", "rules-weakened", "rules-tuned"):
-        world = episode.stored_world(tileworld)
+        world = tileworld.settings.problem.build({}).environment
         frames = episode.record(world, views(tileworld)[name](), tileworld.settings.seed, 300)["frames"]
         objectives = [frames[-1]["score"], 0]
         world.outcome(objectives)
@@ -47,15 +47,15 @@ def test_a_map_is_read_from_the_folder_and_agents_may_fall(tileworld, tmp_path):
     (folder / "settings.json").write_text(json.dumps(settings))
     (folder / "inputs").mkdir()
     (folder / "inputs" / "map.txt").write_text("OOOO.\nO>OT.\nOOOO.\n")
-    run = islands.load(folder)
-    played = episode.record(episode.stored_world(run), views(run)["rules-tuned"](), 0, 50)
+    page = report(folder).read_text(encoding="utf-8")
+    played = json.loads(re.search(r'id="episode-data">(.*?)</script>', page)[1])
     assert (played["width"], played["height"]) == (5, 3)
     assert [played["frames"][at]["agents"] for at in (0, -1)] == [[[1, 1, 1]], [None]]
 
 
 def test_points_are_drawn_where_the_ticks_say():
     shapes = plot([Series("", [0, 10, 20], [5, 1, 3], "red")], "x", "y").shapes
-    line = next(one for one in shapes if isinstance(one, Trace) and one.colour == "red")
+    line = next(one for one in shapes if isinstance(one, Line) and one.colour == "red")
     labels = [one for one in shapes if isinstance(one, Text)]
     across = {one.text: one.x for one in labels if one.anchor == "middle"}
     up = {one.text: one.y for one in labels if one.anchor == "end"}

@@ -19,7 +19,7 @@ import islands
 from islands.cluster.executor import InlineExecutor
 from islands.evaluators.rng import Stream
 from islands.evolution.scoring import common_episodes
-from islands.problems.tileworld.episode import Luck
+from islands.problems.tileworld.episode import EpisodeRng
 from islands.results.catalogue import VIEW_BY_REPRESENTATION, views
 from islands.results.held_out import HeldOut
 from islands.results.viewing import export
@@ -103,7 +103,7 @@ def test_random_programs_act_as_compiled(probe_run, representation):
     for at in range(60):
         program, rng_keys = (
             VIEW_BY_REPRESENTATION[type(kind)](kind, genomes[at : at + 1]).program(),
-            Luck(key),
+            EpisodeRng(key),
         )
         agents = [Agent(program, rng_keys), Agent(program, rng_keys)]
         traces.append(play(world, [agents[agent].act(observation) for agent, observation in turns])[1])

@@ -20,10 +20,10 @@ def blocks(run: Any) -> Iterator[tuple[str, Block]]:
             Series("oracle's front", oracle[:, 0], oracle[:, 1], ORANGE),
             dots("evolved", front["evolved"], BLUE, names),
         ]
-        # Controls often coincide, with each other and with a member, so each is smaller than the last.
+        # Baselines often coincide, with each other and with a member, so each is smaller than the last.
         for at, (name, point) in enumerate(front["controls"].items()):
-            control = dots(name, [point], PALETTE[2 + at % (len(PALETTE) - 2)], [name])
-            series.insert(-1, control._replace(radius=4.5 + 1.5 * (len(front["controls"]) - at)))
+            baseline = dots(name, [point], PALETTE[2 + at % (len(PALETTE) - 2)], [name])
+            series.insert(-1, baseline._replace(radius=4.5 + 1.5 * (len(front["controls"]) - at)))
         ratio, on_test = (figure(run.summary.get(f"hypervolume_ratio{end}")) or "-" for end in ("", "_test"))
         caption = (
             f"Chosen on validation simulations, then scored on {front['episodes']:,} new ones, with the "

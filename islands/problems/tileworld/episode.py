@@ -18,7 +18,7 @@ MAX_TURNS = 3000
 MAX_LOOKS = 64_000
 
 
-class Luck:
+class EpisodeRng:
     """The random stream that the agents shared when the run tested them."""
 
     def __init__(self, key: Any) -> None:
@@ -31,11 +31,8 @@ class Luck:
 def blocks(world: World, run: Any, evolved: dict[str, View]) -> Iterator[Block]:
     tests = run.summary["test"]
     # The champion that still learns needs rewards, which no exported policy gets.
-    tested = [
-        name
-        for name in evolved
-        if name != "champion" and evolved[name].runtime and tests.get(name, {}).get("mean") is not None
-    ]
+    exportable = [name for name, view in evolved.items() if name != "champion" and view.runtime]
+    tested = [name for name in exportable if tests.get(name, {}).get("mean") is not None]
     if not tested:
         return
     if not (steps := steps_to_play(world)):
@@ -55,9 +52,9 @@ def steps_to_play(world: World) -> int:
 
 def record(world: World, view: View, seed: int, steps: int) -> dict[str, Any]:
     """Test episode 0. A frame has the cells that changed, each agent's place and turn, and the score."""
-    worlds, own_keys = common_episodes(seed, Stream.TEST, 1, 1)
-    program, rng_keys = view.program(), Luck(own_keys[0, 0])
-    agents = [Agent(program, rng_keys) for _ in range(world.agents)]
+    worlds, rng_keys = common_episodes(seed, Stream.TEST, 1, 1)
+    program, rng = view.program(), EpisodeRng(rng_keys[0, 0])
+    agents = [Agent(program, rng) for _ in range(world.agents)]
     world._islands_start(worlds[0])
     cells = world.grid.reshape(world.height + 2, -1)[1:-1, 1 : world.width + 1]
     shown, score, frames = np.zeros(cells.size, np.uint8), 0.0, []
