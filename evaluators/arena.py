@@ -161,7 +161,9 @@ def _even_share(total: int, most: int) -> int:
 
 
 def open_arena(environment: Environment, spaces: Spaces) -> Arena:
-    """The arena for a built-in environment, or the one that a user's was found to need."""
+    """The environment's own arena, that for a built-in one, or the one that a user's was found to need."""
+    if own := environment._islands_arena(spaces):
+        return own
     if environment._islands_execution is None:
         return Arena(environment, spaces)
     from islands.evaluators.user.guarded import GuardedArena, UncompiledArena

@@ -147,6 +147,9 @@ class Environment:
         """The fields of `Spaces` that describe another decision than a free choice among `actions`."""
         return {}
 
+    def _islands_arena(self, spaces: Any) -> Any:
+        """An `Arena` that plays this environment in a way of its own, or None."""
+
     def _islands_offer(self, agent: int, lane: Any) -> None:
         """After `observe`: write the candidates, or the mask, into the lane."""
 
