@@ -76,24 +76,27 @@ class Display(Terminal, Watcher):
             self.say(text)
 
 
-def print_scores(result: dict[str, Any]) -> None:
+def print_scores(result: dict[str, Any], every: bool = True) -> None:
     table = Table("controller", box=box.SIMPLE_HEAD)
     episodes = "test episodes" if result.get("unseen", True) else "episodes on training data"
-    for heading in (result["score"], "95% interval", episodes):
+    tests = {name: test for name, test in result["test"].items() if every or not name.startswith("front-")}
+    count = next((test["episodes"] for test in tests.values()), 0)
+    table.caption = f"Means over {count:,} {episodes}, with 95% intervals"
+    for heading in (result["score"], "champion minus it", "size"):
         table.add_column(Text(heading), justify="right")
-    for name, test in result["test"].items():
+    for name, test in tests.items():
+        name += " (infeasible)" * (not test.get("feasible", True))
         table.add_row(
-            Text(name + " (infeasible)" * (not test.get("feasible", True))),
-            _number(test["mean"]),
-            " to ".join(map(_number, test["interval"])),
-            str(test["episodes"]),
+            Text(name), _estimate(test), _estimate(test.get("champion_minus")), str(test.get("size", ""))
         )
     Console().print(table)
 
 
 def print_run(run: Run) -> None:
     summary, pool = run.summary, run.summary["pool"]
-    print_scores(summary)
+    print_scores(summary, every=False)
+    if members := sum(name.startswith("front-") for name in summary["test"]):
+        print(f"The front has {members} members, front-0 on. Their test scores are in summary.json.")
     if pool["good"] or pool["bad"]:
         print(f"Rules: {pool['good']:,} GOOD, {pool['bad']:,} BAD, {pool['common']:,} in both.")
     if summary.get("hypervolume_ratio") is not None:
@@ -108,6 +111,10 @@ def print_run(run: Run) -> None:
     )
     if summary["status"] != "finished":
         print(f"To go on: {resume_command(run.folder)}")
+
+
+def _estimate(test: dict[str, Any] | None) -> str:
+    return f"{_number(test['mean'])} ({' to '.join(map(_number, test['interval']))})" if test else ""
 
 
 def _number(value: float | None) -> str:

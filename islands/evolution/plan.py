@@ -6,6 +6,7 @@ from typing import Any
 from islands.evaluators.controller import Reward
 from islands.evaluators.errors import InputError
 from islands.evaluators.spaces import Spaces
+from islands.evolution.baselines import Baseline, baselines_of
 from islands.evolution.config import IslandConfig
 from islands.evolution.topology import destinations, idle_migration
 from islands.plugins.resolver import Objects, search_in
@@ -31,6 +32,7 @@ class Plan:
     destinations: list[list[int]]
     code: dict[str, str]  # a digest of each of the user's modules
     objects: Objects
+    baselines: dict[str, Baseline]
 
     @property
     def score(self) -> str:
@@ -63,6 +65,7 @@ def make_plan(settings: Settings, objects: Objects | None = None, spaces: Spaces
         targets,
         code_digests(settings, objects),
         objects,
+        baselines_of(settings, problem, spaces, objects),
     )
 
 
@@ -70,7 +73,7 @@ def _settled(settings: Settings, spaces: Spaces) -> Settings:
     """With `auto` replaced by the first kind of program that can make the problem's decision."""
     changes: dict[str, Any] = {}
     if settings.representation == AUTO:
-        changes["representation"] = able_to_decide(spaces)[0]
+        changes["representation"] = able_to_decide(spaces, bool(settings.start.programs))[0]
     if not spaces.actions:  # a rule ends in an action
         changes["rules"] = RulesSettings(enabled=False)
     return settings.model_copy(update=changes)

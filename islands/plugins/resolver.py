@@ -5,6 +5,7 @@ import inspect
 import pkgutil
 import re
 import sys
+import zlib
 from collections.abc import Iterator, Mapping
 from functools import reduce
 from pathlib import Path
@@ -63,6 +64,15 @@ def named_code(value: Any) -> list[str]:
 
 def name_of(thing: Any) -> str:
     """A name that imports this very thing or else nothing, so that a resumed run never meets another."""
+    if getattr(thing, "__name__", "") == "<lambda>":  # a script may have several
+        code = thing.__code__
+        parts = (
+            code.co_code,
+            code.co_varnames,
+            code.co_names,
+            [one for one in code.co_consts if not inspect.iscode(one)],
+        )
+        return f"{thing.__module__}:{thing.__qualname__}.{zlib.crc32(repr(parts).encode()):08x}"
     if hasattr(thing, "__qualname__"):
         return f"{thing.__module__}:{thing.__qualname__}"
     return f"{name_of(type(thing))}.<object>"

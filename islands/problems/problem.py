@@ -1,6 +1,6 @@
 """What a run needs to know of a problem, beyond its environment."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -27,6 +27,7 @@ class Player(NamedTuple):
 
     controller: Controller
     environment: Environment | None = None  # in place of the problem's own
+    about: Mapping[str, Any] = {}  # more fields for its entry in the summary
 
 
 #: Plays a batch of `count` individuals on the run's validation episodes: objectives [individual, objective].
@@ -44,6 +45,8 @@ class Problem:
     testing: Environment | None = None
     #: False where test episodes, though new, are made of data that training used.
     unseen: bool = True
+    #: Baselines, as the key `baselines` gives them.
+    formulas: dict[str, Any] = field(default_factory=dict)
     #: What the user should be told when the run starts. The summary keeps it.
     notes: list[str] = field(default_factory=list)
 

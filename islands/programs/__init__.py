@@ -31,5 +31,8 @@ def representation_of(settings: Any, spaces: Spaces, objects: Objects | None) ->
     return kind.build(settings, spaces, objects)
 
 
-def able_to_decide(spaces: Spaces) -> list[str]:
-    return [name for name in REPRESENTATIONS if spaces.decision in REPRESENTATIONS.find(name).decisions]
+def able_to_decide(spaces: Spaces, from_formulas: bool = False) -> list[str]:
+    """The built-in kinds that can make the problem's decision, and if need be start from formulas."""
+    kinds = {name: REPRESENTATIONS.find(name) for name in REPRESENTATIONS}
+    able = (name for name, kind in kinds.items() if spaces.decision in kind.decisions)
+    return [name for name in able if not from_formulas or kinds[name].parsed is not Representation.parsed]

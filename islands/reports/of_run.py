@@ -65,7 +65,8 @@ def _facts(run: Run) -> dict[str, Any]:
 
 
 def _scores(run: Run, evolved: dict[str, View]) -> Iterator[Block]:
-    tests, score = run.summary["test"], run.summary["score"]
+    tests = {name: test for name, test in run.summary["test"].items() if not name.startswith("front-")}
+    score = run.summary["score"]
     if not tests:
         return
     rows = [
@@ -77,16 +78,29 @@ def _scores(run: Run, evolved: dict[str, View]) -> Iterator[Block]:
     episodes = next(iter(tests.values()))["episodes"]
     caption = f"Means over {episodes:,} {kind}, with 95% intervals. {better} is better. Baselines are grey."
     yield Figure("scores", "Test scores", intervals(rows, score), caption)
-    others = [name for name in run.description["objectives"] if name != score]
-    cells = [
-        [row.label, figure(row.mean), "-" if row.low is None else f"{figure(row.low)} to {figure(row.high)}"]
-        + [figure(tests[row.label]["objectives"][name]) for name in others]
-        for row in rows
-    ]
-    headings = ["controller", score, "95% interval", *others]
-    yield Table("In figures", Sheet(headings[:4], [row[:4] for row in cells], 1), wide=False)
-    if len(headings) > 4:
-        yield Table("Every objective", Sheet(headings, cells, 1), folded=True)
+    cells = [[name, _estimate(test), _estimate(test.get("champion_minus"))] for name, test in tests.items()]
+    caption = "With 95% intervals. Differences are paired: all controllers met the same episodes."
+    yield Table(
+        "In figures", Sheet(["controller", score, "champion minus it"], cells, 1), caption, wide=False
+    )
+    if len(run.description["objectives"]) > 1:
+        yield Table("Every objective", _objectives(run, list(tests)), folded=True)
+    if formulas := [(name, test) for name, test in tests.items() if "formula" in test]:
+        lines = [f"{name}: {test['formula']}  {test.get('constants', '')}" for name, test in formulas]
+        yield Listing("The baselines' formulas", "\n".join(lines), folded=True)
+
+
+def _estimate(test: dict[str, Any] | None) -> str:
+    if not test or test["mean"] is None:
+        return "-" * bool(test)
+    low, high = test["interval"]
+    return figure(test["mean"]) + ("" if low is None else f" ({figure(low)} to {figure(high)})")
+
+
+def _objectives(run: Run, controllers: list[str]) -> Sheet:
+    names, tests = list(run.description["objectives"]), run.summary["test"]
+    rows = [[one, *(figure(tests[one]["objectives"][name]) for name in names)] for one in controllers]
+    return Sheet(["controller", *names], rows, 1)
 
 
 def _front(run: Run) -> Iterator[Block]:
@@ -101,6 +115,8 @@ def _front(run: Run) -> Iterator[Block]:
     table = run.front.select(list(dict.fromkeys([*run.settings.objectives, SIZE])))
     sheet = as_sheet(table.add_column(0, "controller", pa.array(names)))
     yield Table("Its members", sheet, caption, wide=False)
+    if tested := [name for name in names if name in run.summary["test"]]:
+        yield Table("Its members on the test episodes", _objectives(run, tested), folded=True)
     known = views(run)
     if formulas := [f"{name}: {text}" for name in names[:MAX_FORMULAS] if (text := known[name]().formula())]:
         yield Listing(f"The formulas of {len(formulas)} members", "\n".join(formulas), folded=True)

@@ -37,7 +37,8 @@ class _Program:
             raise InputError(
                 f"the stored program is not of the kind that the code defines: {error}"
             ) from None
-        return Player(config.controller(self.member.genomes, self.mode))
+        size = int(config.representation.sizes(self.member.genomes)[0])
+        return Player(config.controller(self.member.genomes, self.mode), about={"size": size})
 
     def view(self, run: Run) -> View:
         """A policy gets no rewards, so what is shown never learns."""
@@ -63,7 +64,8 @@ class _Pool:
         if self.name not in chosen:
             means = [held_out.validate(matcher(c), 1)[0] for c in candidates] if candidates[1:] else []
             chosen[self.name] = candidates[held_out.best(np.array(means)) if means else 0]
-        return Player(matcher(chosen[self.name]))
+        best = matcher(chosen[self.name])
+        return Player(best, about={"size": len(best.strengths)})
 
     def view(self, run: Run) -> View:
         chosen, candidates = self.findings.c, run.settings.rules.c
@@ -77,7 +79,8 @@ class _Tuned:
     name: str
 
     def player(self, held_out: HeldOut) -> Player:
-        return Player(Sampler(held_out.plan.spaces, self.findings.books[self.name]))
+        book = self.findings.books[self.name]
+        return Player(Sampler(held_out.plan.spaces, book), about={"size": book.size})
 
     def view(self, run: Run) -> View:
         source = self.findings.pool[: None if run.settings.rules.tuning.source == "pool" else 0]
@@ -102,7 +105,8 @@ def players(findings: Findings, held_out: HeldOut) -> dict[str, Callable[[], Pla
     found: dict[str, Callable[[], Player]] = {
         name: partial(one.player, held_out) for name, one in evolved.items()
     }
-    return found | {name: partial(baselines.__getitem__, name) for name in baselines}
+    found |= {name: partial(baselines.__getitem__, name) for name in baselines}
+    return found | {name: partial(held_out.tuned, one) for name, one in plan.baselines.items()}
 
 
 def views(run: Run) -> dict[str, Callable[[], View]]:

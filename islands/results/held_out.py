@@ -9,6 +9,7 @@ from islands.evaluators.batches import Batch, Evaluators, split
 from islands.evaluators.controller import Controller
 from islands.evaluators.environment import Environment, usual_turns
 from islands.evaluators.rng import Stream, common_episodes
+from islands.evolution.baselines import Baseline
 from islands.evolution.plan import Plan
 from islands.problems.problem import Player
 from islands.results.interval import margin
@@ -51,6 +52,24 @@ class HeldOut:
         ranking = [name for name in (self.plan.score, goal.constraint) if name]
         return int(np.lexsort([goal.sign(name) * means[:, self.names.index(name)] for name in ranking])[0])
 
+    def tuned(self, baseline: Baseline) -> Player:
+        """With its constants as they do best on training episodes."""
+        count, best = len(baseline.constants), 0
+        if count > 1:
+            episodes = self.plan.settings.validation.episodes
+            best = self.best(self.play(baseline.controller, count, Stream.TUNING, episodes).mean(axis=1))
+        about = {"formula": baseline.text} | ({"constants": baseline.constants[best]} if count > 1 else {})
+        return Player(baseline.controller.only(best), about=about)  # type: ignore[attr-defined]
+
+    def results(self, players: dict[str, Player], tests: dict[str, np.ndarray]) -> dict[str, Any]:
+        """Each controller's entry under `test`. All met the same episodes, so differences are paired."""
+        at, results = self.names.index(self.plan.score), {}
+        for name, objectives in tests.items():
+            results[name] = self.summarise(objectives) | dict(players[name].about)
+            if "champion" in tests and name != "champion":
+                results[name]["champion_minus"] = _estimate(tests["champion"][:, at] - objectives[:, at])
+        return results
+
     def test(self, player: Player) -> np.ndarray:
         """Objectives [episode, objective] on unseen episodes."""
         environment = player.environment or self.plan.problem.testing
@@ -59,14 +78,16 @@ class HeldOut:
     def summarise(self, objectives: np.ndarray) -> dict[str, Any]:
         """The mean score, its 95% t interval over episodes, and the mean of every objective."""
         scores = objectives[:, self.names.index(self.plan.score)]
-        mean, half = float(scores.mean()), float(margin(scores))
         means = dict(zip(self.names, objectives.mean(axis=0).tolist(), strict=True))
         constraint = self.plan.goal.constraint
-        return {
-            "mean": mean,
-            "interval": [mean - half, mean + half],
+        return _estimate(scores) | {
             "episodes": len(scores),
             "objectives": means,
             "faulty": int(np.isnan(scores).sum()),
             "feasible": not (constraint and self.plan.goal.sign(constraint) * means[constraint] > 0),
         }
+
+
+def _estimate(values: np.ndarray) -> dict[str, Any]:
+    mean, half = float(values.mean()), float(margin(values))
+    return {"mean": mean, "interval": [mean - half, mean + half]}

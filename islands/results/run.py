@@ -118,6 +118,15 @@ class Run(Stored):
         except (KeyError, TypeError, ValueError, OverflowError, RecursionError) as error:
             raise InputError(f"the results in {self.folder} are damaged: {error}") from None
 
+    def sympy(self, controller: str = "champion") -> Any:
+        """The controller's formula, in the user's units, or a tuple with one for each output."""
+        from islands.results.catalogue import view_of
+        from islands.views.symbolic import to_sympy
+
+        if (expressions := view_of(self, controller).expressions()) is None:
+            raise InputError(f"{controller} is not a formula; score trees are")
+        return to_sympy(expressions)
+
     def representation(self, champion: Champion) -> Representation:
         return representation_of(for_island(self.settings, champion.island), self.spaces, None)
 

@@ -13,6 +13,7 @@ from islands.cluster.executor import InlineExecutor
 from islands.cluster.state import State
 from islands.cluster.watcher import Watcher
 from islands.evaluators.errors import InputError
+from islands.evolution.baselines import baseline_of
 from islands.evolution.plan import Plan, make_plan
 from islands.plugins.resolver import Objects
 from islands.reports import write_run_report
@@ -43,8 +44,17 @@ from islands.storage.places import named, new_folder
 from islands.storage.storage import Place, Storage, Stored, within, writable
 
 #: What a stored run can change without becoming another run.
-RESUME_KEYS = ("generations", "evaluators.count", "stop", "checkpoint", "timeout", "test", "report")
-EVALUATE_KEYS = ("problem", "test", "seed", *ADJUSTABLE_KEYS, "rules.c", "rules.matching")
+RESUME_KEYS = (
+    "generations",
+    "evaluators.count",
+    "stop",
+    "checkpoint",
+    "timeout",
+    "test",
+    "report",
+    "baselines",
+)
+EVALUATE_KEYS = ("problem", "test", "seed", "baselines", *ADJUSTABLE_KEYS, "rules.c", "rules.matching")
 
 
 def run(
@@ -128,16 +138,23 @@ def evaluate(
             run.findings.c = {}
         held_out = HeldOut(plan, InlineExecutor())
         known = players(run.findings, held_out)
-        for name in names:
-            if name not in known:
+        for name in (name for name in names if name not in known):
+            try:
+                known[name] = partial(held_out.tuned, baseline_of(name, plan.settings, plan.spaces, {}))
+            except InputError as error:
+                listed = ", ".join(one for one in known if not one.startswith("front-"))
                 raise InputError(
-                    f"{named(run.folder)} has no controller {name!r}; it has: {', '.join(known)}"
-                )
-        names = names or [name for name in known if not name.startswith("front-")]
+                    f"{named(run.folder)} has no controller {name[:80]!r}; it has: {listed}. "
+                    f"As a formula: {error}"
+                ) from None
+        names = names or list(known)
+        # The champion is always played, for the paired differences.
+        tested = {name: known[name]() for name in dict.fromkeys([*known.keys() & {"champion"}, *names])}
+        results = held_out.results(tested, {name: held_out.test(player) for name, player in tested.items()})
         return {
             "score": plan.score,
             "unseen": plan.problem.unseen,
-            "test": {name: held_out.summarise(held_out.test(known[name]())) for name in names},
+            "test": {name: results[name] for name in names},
         }
 
 

@@ -1,5 +1,6 @@
 """Carries a planned run from a state to its results."""
 
+import re
 import time
 import traceback
 from collections.abc import Callable, Iterator
@@ -96,13 +97,13 @@ def _conclude(coordinator: Coordinator, folder: Path) -> dict[str, Any]:
     watcher.stage("picking the champion")
     findings = find(state, held_out)
     findings.books = books or {}
-    tests: dict[str, np.ndarray] = {}
+    tested, tests = {}, dict[str, np.ndarray]()
     for name, player in players(findings, held_out).items():
-        if name.startswith("front-"):
-            continue
         if name in QUICK or not watcher.interrupted:
-            watcher.stage(f"testing {name}")
-            tests[name] = held_out.test(player())
+            if not re.fullmatch(r"front-[1-9]\d*", name):
+                watcher.stage("testing the front" if name == "front-0" else f"testing {name}")
+            tested[name] = player()
+            tests[name] = held_out.test(tested[name])
         else:
             stopped_by = None
     if findings.front and watcher.interrupted:
@@ -111,7 +112,7 @@ def _conclude(coordinator: Coordinator, folder: Path) -> dict[str, Any]:
     watcher.stage("writing results")
     write_results(folder, plan, state, findings, tests)
     summary = bare_summary(plan, state, "finished" if stopped_by else "interrupted")
-    summary["test"] = {name: held_out.summarise(objectives) for name, objectives in tests.items()}
+    summary["test"] = held_out.results(tested, tests)
     for caveat in (caveats := list(_caveats(summary, plan.goal.constraint))):
         watcher.say(caveat)
     return summary | {

@@ -12,12 +12,14 @@ from islands.evolution.plan import Plan
 from islands.evolution.records import Snapshot
 from islands.plugins.resolver import named_code
 from islands.programs import representation_of
+from islands.programs.genomes import join
 from islands.results.checkpoint import Checkpoints, decode, encode
 from islands.results.extension import results_of
 from islands.results.folder import read_description, read_settings, read_spaces
 from islands.rules.keys import Codec
 from islands.rules.table import rule_dtype
 from islands.rules.tuning.rulebook import Contexts
+from islands.search.population import Population
 from islands.settings.load import for_island
 from islands.settings.model import SECTIONS
 from islands.storage.files import write_atomically
@@ -31,6 +33,8 @@ def new_state(plan: Plan, watcher: Watcher) -> State:
         state.pool = _donor(plan, "start.pool", results_of(Path(start.pool)), watcher).pool
     if start.population:
         _take_populations(plan, state, results_of(Path(start.population)), watcher)
+    if start.programs:
+        _take_programs(plan, state)
     return _checked(state, plan)
 
 
@@ -89,6 +93,25 @@ def _take_populations(plan: Plan, state: State, folder: Path, watcher: Watcher) 
             )
         state.snapshots[island] = choices[0]
         choices.append(choices.pop(0))
+
+
+def _take_programs(plan: Plan, state: State) -> None:
+    """Every island whose programs are formulas starts with them, before any from another run."""
+    taken = False
+    for island, config in enumerate(plan.configs):
+        try:
+            genomes = config.representation.parsed(plan.settings.start.programs)
+        except InputError as error:
+            raise InputError(f"start.programs: {error}") from None
+        if genomes is not None:
+            if len(genomes) > config.settings.islands.population:
+                raise InputError(f"start.programs: there are more than island {island} has room for")
+            others = state.snapshots[island].population
+            genomes, taken = join([genomes, others.genomes]) if others else genomes, True
+            unscored = np.zeros((len(genomes), len(config.goal.names))), np.zeros(len(genomes))
+            state.snapshots[island] = Snapshot(0, Population(genomes, *unscored))
+    if not taken:
+        raise InputError("start.programs: formulas need `representation: score-tree`")
 
 
 def _checked(state: State, plan: Plan) -> State:

@@ -97,7 +97,17 @@ class CheckpointSettings(Section):
     seconds: float = Field(20, gt=0)
 
 
+Formula = Annotated[str, Field(coerce_numbers_to_str=True)]
+
+
+class TunedFormula(Section):
+    formula: Formula
+    #: The values to try for each of its constants.
+    over: dict[str, Annotated[list[float], Field(min_length=1)]] = {}
+
+
 class StartSettings(Section):
+    programs: list[Formula] = Field([], max_length=1000)
     population: str | None = None
     pool: str | None = None
 
@@ -115,6 +125,7 @@ class Settings(_WithSections):
     objectives: list[str] = Field([], max_length=16)
     representation: str = Field(AUTO, pattern=REPRESENTATIONS.pattern.replace("(", f"({AUTO}|", 1))
     program: dict[str, JsonValue] = {}
+    baselines: dict[str, Formula | TunedFormula | None] = Field({}, max_length=100)
     variation: Annotated[str, Field(pattern=f"^{IMPORT_PATH}$")] | None = None
     selection: SelectionSettings = SelectionSettings()
     training: TrainingSettings = TrainingSettings()

@@ -62,7 +62,9 @@ def _numbers(summary: dict[str, Any]) -> Row:
     return {
         key: value
         for key, value in leaves(summary)
-        if (value is None or type(value) in (int, float)) and key not in ("format", "seed", *_TEXTS)
+        if (value is None or type(value) in (int, float))
+        and key not in ("format", "seed", *_TEXTS)
+        and not key.startswith("test.front-")  # one run's front-3 is not another's
     }
 
 

@@ -17,7 +17,7 @@ def record(view: View) -> dict[str, Any]:
     with suppress(InputError):
         python = view.python()
     texts = {"caption": view.caption, "formula": view.formula(), "latex": view.latex(None), "python": python}
-    parts = {"vertices": diagram.vertices, "arrows": diagram.arrows}
+    parts = {"expressions": view.expressions(), "vertices": diagram.vertices, "arrows": diagram.arrows}
     return texts | parts | {"lines": view.lines(None), "table": view.table(None).to_pydict()}
 
 
@@ -31,6 +31,9 @@ class StoredView(View):
 
     def formula(self) -> str | None:
         return self.stored["formula"]
+
+    def expressions(self) -> list[Any] | None:
+        return self.stored.get("expressions")
 
     def table(self, limit: int | None) -> pa.Table:
         return pa.table(self.stored["table"])

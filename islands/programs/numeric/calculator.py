@@ -1,5 +1,6 @@
 """The compiled side of programs that compute."""
 
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -31,11 +32,18 @@ class Calculator(Controller):
         self.measured, self.indicated = len(spaces.measurements), len(self.indicators)
         self.featured, self.most = len(spaces.features), max(spaces.most_candidates, len(decoder.outputs))
         self.outputs, self.parameters = len(decoder.outputs), np.array(decoder.parameters, float)
-        self.inputs, self.loaded = len(program.inputs), -1
+        self.inputs = len(program.inputs)
         if self.featured:  # the candidates fill the columns
             self.together = 1, 1
 
+    def only(self, individual: int) -> "Calculator":
+        """The controller of one of its individuals."""
+        one = copy(self)
+        one.genomes = self.genomes[individual : individual + 1]
+        return one
+
     def prepare(self) -> None:
+        self.loaded = -1
         self.registers = np.ones((1 + self.inputs + self.spare, COLUMNS))
         self.values, self.scores = np.zeros((COLUMNS, self.outputs)), np.zeros(self.most)
         self.everything = np.ones(self.most, np.uint8)

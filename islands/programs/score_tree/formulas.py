@@ -41,7 +41,8 @@ class Parser:
         for mark, name in self._marked.items():  # as `show` writes a name that is no identifier
             formula = formula if name.isidentifier() else formula.replace(f"[{name}]", mark)
         try:
-            body = ast.parse(f"({formula}\n)", mode="eval").body
+            # In brackets it may span lines. In two kinds, it cannot close them itself.
+            body = [ast.parse(f"{one}{formula}\n{other}", mode="eval").body for one, other in ("[]", "()")][1]
         except (SyntaxError, ValueError) as error:
             raise InputError(
                 f"it is not a formula in Python's syntax: {getattr(error, 'msg', error)}"

@@ -8,7 +8,7 @@ import numpy as np
 from islands.evaluators.controller import Controller
 from islands.evaluators.spaces import Spaces
 from islands.plugins.resolver import Objects
-from islands.programs.numeric.decoders import Numbers, decoder_for
+from islands.programs.numeric.given import plain_decoder
 from islands.programs.primitives import BUILT_IN
 from islands.programs.score_tree.formulas import MAX_NODES, parser_for, written
 from islands.programs.score_tree.trees import ScoreTrees
@@ -16,7 +16,7 @@ from islands.programs.trees.genome import tree_dtype
 
 
 class Formulas:
-    """Among actions, one part's value is an action's number, and several parts are the actions' scores."""
+    """Reads formulas over one problem's inputs."""
 
     def __init__(self, settings: Any, spaces: Spaces, objects: Objects) -> None:
         """`settings` are a run's. A formula may call the user's own operators among them."""
@@ -28,17 +28,14 @@ class Formulas:
 
     def controller(self, formula: str, constants: Sequence[Mapping[str, float]] = ({},)) -> Controller:
         """It has one individual for each of `constants`."""
-        trees = self._trees("bands")
+        trees = self._trees(1)
         programs = [parser_for(trees, values).parse(formula) for values in constants]
         if self.spaces.actions and len(programs[0]) > 1:
-            trees = self._trees("scores")
+            trees = self._trees(len(programs[0]))
         nodes = max(len(part) for program in programs for part in program)
         trees.tree_dtype = tree_dtype(2 * nodes, real=np.float64)  # an even length needs no padding
         trees.dtype = tree_dtype(2 * nodes, len(trees.outputs), np.float64)
         return trees.controller(written(trees, programs), "testing")
 
-    def _trees(self, decoding: Any) -> ScoreTrees:
-        decoder = (
-            Numbers(self.spaces, scaled=False) if self.spaces.outputs else decoder_for(self.spaces, decoding)
-        )
-        return ScoreTrees(self.settings, self.spaces, self.objects, decoder)
+    def _trees(self, parts: int) -> ScoreTrees:
+        return ScoreTrees(self.settings, self.spaces, self.objects, plain_decoder(self.spaces, parts))
