@@ -15,6 +15,9 @@ PROBLEMS = Registry(
     {
         "tileworld": "islands.problems.tileworld.settings:TileWorldSettings",
         "allocation": "islands.problems.allocation.settings:AllocationSettings",
+        "binpacking": "islands.problems.binpacking.settings:BinPackingSettings",
+        "jobshop": "islands.problems.jobshop.settings:JobShopSettings",
+        "inventory": "islands.problems.inventory.settings:InventorySettings",
         "gymnasium": "islands.problems.gymnasium.settings:GymSettings",
         "module:name": "islands.problems.own.settings:CustomSettings",
     },

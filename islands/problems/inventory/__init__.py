@@ -1,0 +1,1 @@
+"""An inventory with lost sales."""

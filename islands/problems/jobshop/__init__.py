@@ -1,0 +1,1 @@
+"""Dispatching in a dynamic job shop."""
