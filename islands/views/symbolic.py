@@ -33,10 +33,15 @@ def to_sympy(expressions: list[Any]) -> Any:
 
     def convert(part: Any) -> Any:
         if isinstance(part, str):
-            return sympy.Symbol(part)
+            return sympy.Symbol(part, real=True)
         if isinstance(part, list):
             return (meanings.get(part[0]) or sympy.Function(part[0]))(*map(convert, part[1:]))
         return sympy.Integer(int(part)) if float(part).is_integer() else sympy.Float(float(part), 17)
 
-    converted = tuple(map(convert, expressions))
+    # Real symbols keep complex parts out. Plain ones are what users' own `symbols("x")` match.
+    real = list(map(convert, expressions))
+    with sympy.evaluate(False):
+        converted = tuple(
+            one.xreplace({name: sympy.Symbol(name.name) for name in one.free_symbols}) for one in real
+        )
     return converted if converted[1:] else converted[0]

@@ -32,7 +32,7 @@ class Formulas:
         programs = [parser_for(trees, values).parse(formula) for values in constants]
         if self.spaces.actions and len(programs[0]) > 1:
             trees = self._trees(len(programs[0]))
-        nodes = max(len(part) for program in programs for part in program)
+        nodes = max((len(part) for program in programs for part in program), default=1)
         trees.tree_dtype = tree_dtype(2 * nodes, real=np.float64)  # an even length needs no padding
         trees.dtype = tree_dtype(2 * nodes, len(trees.outputs), np.float64)
         return trees.controller(written(trees, programs), "testing")
