@@ -21,7 +21,7 @@ def seed(stream: Any, key: Any) -> None:
 
 
 def generator_for(key: int) -> np.random.Generator:
-    bits, stream = np.random.SFC64(0), np.zeros(FUNCTIONS, np.uint64)
+    bits, stream = np.random.SFC64(int(key)), np.zeros(FUNCTIONS, np.uint64)  # `spawn` goes by this seed
     seed(stream, key)
     bits.state = bits.state | {"state": {"state": stream[:WORDS]}}  # type: ignore[assignment]
     return np.random.Generator(bits)

@@ -7,6 +7,7 @@ from typing import Any
 _HOMES = {
     "islands.problems.gymnasium.from_gymnasium": ["FromGymnasium"],
     "islands.problems.gymnasium.from_pettingzoo": ["FromPettingZoo"],
+    "islands.evaluators.function.environment": ["FromFunction"],
     "islands.evaluators.environment": ["Environment"],
     "islands.evaluators.errors": ["InputError", "RunError"],
     "islands.problems.tileworld.playable": ["TileWorld"],

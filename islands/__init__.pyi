@@ -11,6 +11,7 @@ from islands.evaluators.decisions import MaskedEnvironment as MaskedEnvironment
 from islands.evaluators.environment import Environment as Environment
 from islands.evaluators.errors import InputError as InputError
 from islands.evaluators.errors import RunError as RunError
+from islands.evaluators.function.environment import FromFunction as FromFunction
 from islands.problems.gymnasium.from_gymnasium import FromGymnasium as FromGymnasium
 from islands.problems.gymnasium.from_pettingzoo import FromPettingZoo as FromPettingZoo
 from islands.problems.own.checker import check as check

@@ -136,7 +136,7 @@ def bind(kernel: Callable[..., Any], *args: Any) -> Callable[..., Any]:
     """Compile `kernel` for these arguments, or load it from disk. Raises NumbaError where numba cannot."""
     key = (kernel, *map(_describe, args))
     if key not in _ENTRIES:
-        _ENTRIES[key] = _compile(kernel, args)
+        _ENTRIES[key] = compiled(kernel, args)
     return _ENTRIES[key]
 
 
@@ -156,7 +156,7 @@ def _type(arg: Any) -> Any:
     return typeof(arg).copy(readonly=False) if isinstance(arg, np.ndarray) else typeof(arg)
 
 
-def _compile(kernel: Callable[..., Any], args: tuple[Any, ...]) -> Callable[..., Any]:
+def compiled(kernel: Callable[..., Any], args: tuple[Any, ...], **options: Any) -> Callable[..., Any]:
     blueprints = [arg.blueprint for arg in args if type(arg) is Packed]
     for blueprint in blueprints:
         lowering.register(blueprint)
@@ -165,7 +165,7 @@ def _compile(kernel: Callable[..., Any], args: tuple[Any, ...]) -> Callable[...,
     digest = hashlib.sha256(repr((own.digest, signature, config.BOUNDSCHECK)).encode() + _OWN_SOURCE)
     function = type(own.function)(own.function.__code__, copy(own.function.__globals__))
     function.__qualname__ = f"{kernel.__name__}_{digest.hexdigest()[:20]}"  # names the cache file
-    return compile_cached(function, signature, nogil=True, **OPTIONS)
+    return compile_cached(function, signature, **OPTIONS | {"nogil": True} | options)
 
 
 @cache

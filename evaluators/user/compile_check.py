@@ -64,7 +64,7 @@ def check_compilation(
             )
         execution = replace(execution, shared="restored" if changed else "watched")
         environment = executed(environment, execution)
-        difference = _difference(
+        difference = difference_of(
             traces[0], record(UncompiledArena(environment).play, environment, 0), arena.spaces
         )
         with (starter := Starter(environment)).episodes():
@@ -75,7 +75,7 @@ def check_compilation(
     execution = replace(execution, kinds=kinds, alone=alone, bounds_checks=bounds_checks)
     trial = CompileCheck(executed(environment, execution), traces)
     trial.shared = [
-        _about_shared(execution.survey, one, RESTORED) for one in changed if one not in before.generators
+        about_shared(execution.survey, one, RESTORED) for one in changed if one not in before.generators
     ]
     trial.notes += [f"{name}: {note}" for note in trial.shared]
     trial.notes += getattr(environment, "_islands_notes", ())
@@ -103,7 +103,7 @@ def _settle_shared(arena: UncompiledArena, traces: list[Recording], before: Snap
     if changed:
         filled = Snapshot(environment, survey)
         plays = ((trace, record(arena.play, environment, at)) for at, trace in reversed([*enumerate(traces)]))
-        difference = next(filter(None, (_difference(*pair, arena.spaces) for pair in plays)), "")
+        difference = next(filter(None, (difference_of(*pair, arena.spaces) for pair in plays)), "")
         moving = {slot.name for slot in filled.changed()}
         for slot in before.changed():
             if slot.name in moving or difference:
@@ -111,17 +111,17 @@ def _settle_shared(arena: UncompiledArena, traces: list[Recording], before: Snap
         suspects = [slot.name for slot in changed if slot.name in moving - before.generators.keys()]
         if difference and suspects and _repeats_apart(environment, arena.spaces):
             what = "and " + UNREPEATABLE.format(difference)
-            raise InputError("\n".join(_about_shared(survey, name, what) for name in dict.fromkeys(suspects)))
+            raise InputError("\n".join(about_shared(survey, name, what) for name in dict.fromkeys(suspects)))
     return list(dict.fromkeys([*survey.written, *(slot.name for slot in changed)]))
 
 
 def _repeats_apart(environment: Environment, spaces: Spaces) -> bool:
     apart = executed(environment, replace(environment._islands_execution, shared="restored"))
     play = UncompiledArena(apart).play
-    return not _difference(record(play, apart, 0), record(play, apart, 0), spaces)
+    return not difference_of(record(play, apart, 0), record(play, apart, 0), spaces)
 
 
-def _about_shared(survey: Survey, name: str, what: str) -> str:
+def about_shared(survey: Survey, name: str, what: str) -> str:
     text = f"episodes may change `{name}`, which they share, {what}"
     place = survey.written.get(name) or survey.read.get(name)
     return at_line(*place, text) if place else text
@@ -141,7 +141,7 @@ def _is_entangled(environment: Environment, first: Recording) -> bool:
     with global_generators_kept():
         random.seed(0)
         np.random.seed(0)
-        return bool(_difference(first, record(arena.play, environment, 0), arena.spaces))
+        return bool(difference_of(first, record(arena.play, environment, 0), arena.spaces))
 
 
 def _compile_what_can_be(trial: CompileCheck) -> None:
@@ -175,14 +175,14 @@ def _compiled(trial: CompileCheck, compiled: Any) -> Environment:
 def _require_same_play(arena: GuardedArena, traces: list[Recording]) -> None:
     for number, trace in enumerate(traces):
         again = record(arena.play_compiled, arena.environment, number)
-        if difference := _difference(trace, again, arena.spaces, rounding=True):
+        if difference := difference_of(trace, again, arena.spaces, rounding=True):
             raise NotCompilable(
                 f"compiled, it gives other results than in Python ({difference}). "
                 "Look for integers that overflow, or that are unsigned and go below 0"
             )
 
 
-def _difference(one: Recording, other: Recording, spaces: Spaces, rounding: bool = False) -> str:
+def difference_of(one: Recording, other: Recording, spaces: Spaces, rounding: bool = False) -> str:
     """Where two plays first differ. With `rounding`, a number's last digits do not count."""
     columns = [
         "the agent",

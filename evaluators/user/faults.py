@@ -8,7 +8,7 @@ from islands.evaluators.environment import Environment, most_turns
 from islands.evaluators.errors import RunError
 from islands.evaluators.spaces import Spaces
 
-_HOPELESS = "To rank a hopeless episode last, count it in an objective that `constraint` names"
+HOPELESS = "To rank a hopeless episode last, count it in an objective that `constraint` names"
 
 
 def endless(environment: Environment) -> RunError:
@@ -58,7 +58,7 @@ def require_finite(environment: Environment, results: np.ndarray, worlds: np.nda
         key = np.broadcast_to(worlds, results.shape)[individual, episode]
         raise RunError(
             f"{type(environment).__name__}: {names[at]} is {_spelt(values[individual, episode, at])} in "
-            f"episode {key}, after {results['turns'][individual, episode]:,} turns. {_HOPELESS}"
+            f"episode {key}, after {results['turns'][individual, episode]:,} turns. {HOPELESS}"
         )
 
 

@@ -68,6 +68,7 @@ class Snapshot:
         self._survey, self._package = survey, type(environment).__module__.partition(".")[0]
         self._seen: set[tuple[int, Any]] = set()
         self._waiting: deque[tuple[str, Any, bool]] = deque([("", environment, False)])
+        self._follow("simulate", [getattr(environment, "_islands_simulate", None)], True)  # never copied
         self._room: dict[str, int] = {}
         while self._waiting:
             name, value, shared = self._waiting.popleft()
@@ -99,7 +100,7 @@ class Snapshot:
             if self._is_users(value.__module__):
                 self._follow(name, (value.__func__, value.__self__), shared)
         elif isinstance(value, staticmethod | classmethod | property | partial):
-            parts = ("__func__", "fget", "fset", "func", "args")
+            parts = ("__func__", "fget", "fset", "func", "args", "keywords")
             self._follow(name, [getattr(value, part, None) for part in parts], shared)
         elif isinstance(value, _GENERATORS):
             if shared and not isinstance(value, random.SystemRandom):

@@ -10,6 +10,7 @@ from islands.evaluators.batches import Batch
 from islands.evaluators.chance import RandomActions
 from islands.evaluators.environment import Environment, usual_turns
 from islands.evaluators.errors import InputError
+from islands.evaluators.function.environment import FromFunction
 from islands.evaluators.rng import Stream, keys
 from islands.evaluators.sampling import Recording, Stubborn, episode_key, require_costs
 from islands.evaluators.spaces import Spaces
@@ -18,7 +19,7 @@ from islands.evaluators.user.execution import Starter
 from islands.plugins.resolver import name_of, resolve
 from islands.problems.own.settings import environment_of
 
-EPISODES, TURNS = 100, 30_000
+EPISODES, FUNCTION_EPISODES, TURNS = 100, 30, 30_000
 MORE_TURNS = 2_000_000  # played compiled, where they are cheap
 STEADY_ACTIONS = 32
 
@@ -56,9 +57,14 @@ def check(environment: str | Environment | type[Environment], arguments: Mapping
 
 
 def _examine(given: Environment, checkup: Checkup) -> None:
+    from islands.evaluators.function.trial import try_function
     from islands.evaluators.user.compile_check import check_compilation
 
-    trial = check_compilation(given, episodes=EPISODES, turns=TURNS)
+    trial = (
+        try_function(given, episodes=FUNCTION_EPISODES)
+        if isinstance(given, FromFunction)
+        else check_compilation(given, episodes=EPISODES, turns=TURNS)
+    )
     environment, traces = trial.environment, trial.traces
     spaces, compiled = Spaces.of(environment), environment._islands_execution.compiled
     checkup.compiled = compiled != "nothing"
@@ -86,7 +92,7 @@ def _examine(given: Environment, checkup: Checkup) -> None:
 def _idle(environment: Environment, spaces: Spaces, traces: list[Recording]) -> Iterator[str]:
     """What may be a slip, or may only need better play than random."""
     turns = np.concatenate([trace.turns for trace in traces])
-    unwritten = _unwritten(environment, spaces)
+    unwritten = [] if isinstance(environment, FromFunction) else _unwritten(environment, spaces)
     for name, values in zip((*spaces.own, *spaces.measurements, *spaces.features), turns.T[2:], strict=True):
         if name in unwritten:
             yield f"`observe` did not write {name!r} in the first turn; it keeps its last value, at first 0"

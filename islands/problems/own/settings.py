@@ -1,14 +1,17 @@
 """The keys of a user's own environment."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from inspect import isfunction
 from typing import Any
 
+import numpy as np
 from pydantic import Field, JsonValue
 
 from islands.evaluators.environment import Environment
 from islands.evaluators.errors import InputError
-from islands.evaluators.sampling import require_costs, sampled_spaces
+from islands.evaluators.function.environment import FromFunction
+from islands.evaluators.sampling import require_costs, sampled_spaces, scale_of
 from islands.evaluators.spaces import Spaces
 from islands.evaluators.tracebacks import blamed_on
 from islands.plugins.resolver import Objects, construct, resolve
@@ -24,6 +27,14 @@ class OwnProblem(Problem):
         with blamed_on(type(self.environment).__name__):
             require_costs(self.environment)
             return sampled_spaces(self.environment, self.cuts)
+
+
+@dataclass
+class FunctionProblem(Problem):
+    scales: list[float] = field(default_factory=list)
+
+    def spaces(self) -> Spaces:
+        return replace(super().spaces(), scales=self.scales)
 
 
 class OwnSettings(ProblemSection):
@@ -47,7 +58,13 @@ class CustomSettings(OwnSettings):
 
     def build(self, objects: Objects) -> Problem:
         environment = environment_of(self.name, resolve(self.name, objects), self.arguments)
-        return self.tried(environment, compile=self.compile, bounds_checks=self.bounds_checks)
+        if not isinstance(environment, FromFunction):
+            return self.tried(environment, compile=self.compile, bounds_checks=self.bounds_checks)
+        from islands.evaluators.function.trial import try_function
+
+        trial = try_function(environment, self.compile, self.bounds_checks)
+        inputs = np.concatenate([trace.turns[:, 2:] for trace in trial.traces])
+        return FunctionProblem(trial.environment, notes=trial.notes, scales=list(map(scale_of, inputs.T)))
 
 
 def recall_former_limit(problem: Problem, say: Callable[[str], None]) -> None:
@@ -75,7 +92,8 @@ def environment_of(name: str, named: Any, arguments: dict[str, Any]) -> Environm
     elif isinstance(named, type) and issubclass(named, Environment):
         environment = construct("problem.arguments", named, **arguments)
     else:
-        raise InputError(f"{name} is neither a subclass of islands.Environment nor an object of one")
+        hint = "; a simulator goes in islands.FromFunction(...)" * isfunction(named)
+        raise InputError(f"{name} is neither a subclass of islands.Environment nor an object of one{hint}")
     with blamed_on(type(environment).__name__):
         Spaces.of(environment)
     return environment

@@ -1,0 +1,1 @@
+"""A simulator that is a plain function, and calls the evolved program itself."""
