@@ -15,8 +15,19 @@ import psutil
 from benchmarks.bench import CORES, Bench, table
 
 # `overhead` is first because `kernel` and `matching` use its run.
-PARTS = ("overhead", "kernel", "matching", "peers", "startup", "growth", "features")
-PACKAGES = ("islands", "numba", "numpy", "ray", "pyarrow", "gymnasium", "deap", "fracnetics")
+PARTS = ("overhead", "kernel", "matching", "peers", "pendulum", "startup", "growth", "features")
+PACKAGES = (
+    "islands",
+    "numba",
+    "numpy",
+    "ray",
+    "pyarrow",
+    "gymnasium",
+    "deap",
+    "fracnetics",
+    "envpool",
+    "kozax",
+)
 
 
 def main() -> int:

@@ -80,7 +80,7 @@ class Arena:
         episodes["start"], episodes["rng_key"] = starts.reshape(batch.worlds.shape), batch.rng_keys | 1
         episodes["individual"] = np.arange(len(episodes))[:, None]
         results = np.zeros(episodes.shape, self._result)
-        rows, columns = map(_even_share, episodes.shape, self._together(controller))
+        rows, columns = map(even_share, episodes.shape, self._together(controller))
         lanes = np.zeros(rows * columns, self._lane(controller))
         cuts = self._cuts if controller.reads_judgments and len(self._cuts) else None
         repeats = controller.stateless and self._situations
@@ -146,15 +146,15 @@ class Arena:
             ("individual", np.int64),
             ("row", np.uint64),
             ("turns", np.int64),
+            *(offer if self._offers[0] else []),  # not last: numba warns of a record that extends another
             ("terminal", bool),
             ("faulty", bool),
             *(checks if self.guarded else []),
-            *(offer if self._offers[0] else []),
         ]
         return np.dtype(fields, align=True)
 
 
-def _even_share(total: int, most: int) -> int:
+def even_share(total: int, most: int) -> int:
     """The smallest block size that covers `total` in as few blocks as `most` does."""
     blocks = -(-total // most)
     return -(-total // blocks)

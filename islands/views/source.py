@@ -55,7 +55,7 @@ def python_source(view: View) -> str:
     use, ending = _USES[view.spaces.decision], [_POLICY.format("Agent", "PROGRAM")]
     if view.translation() and (spaces := view.spaces.spaces):
         kinds += [Translation, NativeAgent]
-        use = _NATIVE
+        use, spaces = _NATIVE, spaces | {"masked": view.spaces.masked}
         ending = [_call("SPACES", Translation, spaces), _POLICY.format("NativeAgent", "PROGRAM, SPACES")]
     modules = [inspect.getsource(inspect.getmodule(one) or base) for one in kinds]
     imports = {

@@ -83,6 +83,8 @@ def test_a_mask_moves_only_the_parts_that_it_forbids():
         translation.values(translation.legal(action, ([1, 0, 1], [0, 1, 1, 0]))) for action in (2, 6, 11)
     ]
     assert legal == [[0, 2], [2, 2], [2, 1]]
+    assert np.flatnonzero(translation.allowed(([1, 0, 1], [0, 1, 1, 0]))).tolist() == [1, 2, 9, 10]
+    assert np.flatnonzero(translation.allowed(([0, 0, 0], [0, 1, 1, 0]))).tolist() == [1, 2]
 
 
 class Counter(gymnasium.Env):
@@ -178,8 +180,14 @@ def test_undocumented_names_are_the_subclasss(own):
     assert played(own(dict.fromkeys(taken.split(), property(lambda self: "mine")))) == [1] * 4
 
 
-@pytest.mark.parametrize(("name", "message"), [("Pendulum-v1", "only discrete"), ("CartPol-v1", "CartPole")])
-def test_refusals(name, message):
+@pytest.mark.parametrize(
+    ("name", "message"), [("Worded-v0", "actions are a Text"), ("CartPol-v1", "CartPole")]
+)
+def test_refusals(name, message, monkeypatch):
+    worded = type("Worded", (Counter,), {"action_space": spaces.Text(5)})
+    monkeypatch.setitem(
+        gymnasium.registry, "Worded-v0", gymnasium.envs.registration.EnvSpec("Worded-v0", worded)
+    )
     with pytest.raises(islands.InputError, match=f"problem.id = {name}: .*{message}"):
         built(name="gymnasium", id=name)
 

@@ -4,6 +4,8 @@ import json
 import shutil
 import subprocess
 import sys
+import zlib
+from dataclasses import replace
 from functools import partial
 from itertools import product
 
@@ -15,7 +17,8 @@ from islands.cluster.executor import InlineExecutor
 from islands.evaluators.rng import Stream
 from islands.evolution.plan import make_plan
 from islands.evolution.scoring import common_episodes
-from islands.programs.decision_tree.view import DecisionView
+from islands.programs.score_tree.trees import CONSTANT
+from islands.programs.trees.settings import PAPERS_OPERATORS
 from islands.results.held_out import HeldOut
 from islands.settings.load import load_settings
 from islands.views.source import python_source
@@ -35,6 +38,7 @@ SMALL = {
     "rules.enabled": False,
     "report": False,
 }
+FORMULAS = {"representation": "score-tree", "tree.operators": list(PAPERS_OPERATORS)}  # these compile sooner
 # Each new number of judgments, measurements or actions compiles again. So all these have eight actions,
 # and every observation gives fifteen judgments and two measurements.
 ACTIONS = [
@@ -144,6 +148,42 @@ class Generated(gymnasium.Env):
         return observation, reward, self.time == 8, False, info
 
 
+# Each has two numbers, but for the last.
+BOXES = [
+    spaces.Box(np.float32([-0.1, 2]), np.float32([0.3, 2.7])),
+    spaces.Box(-np.inf, np.inf, (2, 1)),
+    spaces.Box(np.array([[0, -np.inf]]), np.array([[np.inf, 5]]), dtype=np.float64),
+    spaces.Box(-np.inf, np.inf, (2,), np.float16),
+    spaces.Box(-np.finfo(np.float32).max, np.finfo(np.float32).max, (2,)),
+    spaces.Box(-3, 200, (1, 2), np.int16),
+    spaces.Box(-np.inf, np.inf, (2,), np.int8),
+    spaces.Box(-np.inf, np.inf, (2,), np.int64),
+    spaces.Box(0, 1, (2,), bool),
+    spaces.Box(-1, 1, ()),
+]
+
+
+class Steered(gymnasium.Env):
+    """Its reward depends on every digit of the action. Some observations are huge, and so some actions."""
+
+    observation_space = spaces.Box(-np.inf, np.inf, (2,), np.float64)
+
+    def __init__(self, number):
+        self.action_space = BOXES[number]
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.time = 0
+        return self.np_random.normal(size=2), {}
+
+    def step(self, action):
+        assert isinstance(action, np.ndarray) and action.dtype == self.action_space.dtype
+        assert self.action_space.contains(action) and np.isfinite(action).all()
+        self.time += 1
+        observation = self.np_random.normal(size=2) * (1e45 if self.time == 4 else 1)
+        return observation, float(zlib.crc32((action + 0).tobytes())), self.time == 8, False, {}
+
+
 def policy_in(source):
     space = {}
     exec(source, space)
@@ -163,28 +203,66 @@ def returns(policy, environment, settings):
     return totals
 
 
-@pytest.mark.filterwarnings("ignore:.*multi-dimensional MultiDiscrete")
-@pytest.mark.parametrize("number", range(24))
-def test_generated_spaces(number):
-    zoo = number // 2 % 5 in (1, 3)
-    base = islands.FromPettingZoo if zoo else islands.FromGymnasium
+def plan_for(make, zoo, changes, spaces=None):
     declared = {
-        "make": lambda self: Solo(Generated(number)) if zoo else Generated(number),
+        "make": lambda self: Solo(make()) if zoo else make(),
         "measurements": ["x", "y"],
+        "cuts": {"x": [-0.5, 0.2], "y": [0.0]},
     }
-    kind = type("Own", (base,), declared | {"cuts": {"x": [-0.5, 0.2], "y": [0.0]}})
-    plan = make_plan(
-        load_settings(SMALL | {"problem.name": "own:Own", "test.episodes": 2}), {"own:Own": kind}
-    )
+    kind = type("Own", (islands.FromPettingZoo if zoo else islands.FromGymnasium,), declared)
+    settings = load_settings(SMALL | {"problem.name": "own:Own", "test.episodes": 2} | changes)
+    return make_plan(settings, {"own:Own": kind}, spaces)
+
+
+def assert_policies_act_as_tested(plan, environment, seed):
     trees = plan.configs[0].representation
-    genomes = trees.random(6, np.random.default_rng(number))
-    tested = HeldOut(plan, InlineExecutor()).play(trees.controller(genomes, "frozen"), 6, Stream.TEST, 2)[
-        ..., 0
-    ]
-    for at, expected in enumerate(tested.tolist()):
-        policy = policy_in(python_source(DecisionView(trees, genomes[at : at + 1])))
-        assert returns(policy, Generated(number), plan.settings) == expected
-    assert len(set(tested[:, 0])) > 1
+    genomes = trees.random(6, np.random.default_rng(seed))
+    tested = HeldOut(plan, InlineExecutor()).play(trees.controller(genomes, "frozen"), 6, Stream.TEST, 2)
+    for at, expected in enumerate(tested[..., 0].tolist()):
+        policy = policy_in(python_source(trees.view(genomes[at : at + 1])))
+        assert returns(policy, environment, plan.settings) == expected
+    assert len(set(tested[:, 0, 0])) > 1
+
+
+@pytest.mark.filterwarnings("ignore:.*multi-dimensional MultiDiscrete")
+@pytest.mark.parametrize(("number", "changes"), [*product(range(24), [{}]), *product(range(12), [FORMULAS])])
+def test_generated_spaces(number, changes):
+    plan = plan_for(partial(Generated, number), number // 2 % 5 in (1, 3), changes)
+    assert_policies_act_as_tested(plan, Generated(number), number)
+
+
+@pytest.mark.parametrize("number", range(len(BOXES)))
+def test_boxes(number):
+    plan = plan_for(partial(Steered, number), number % 3 == 1, FORMULAS)
+    plan = make_plan(plan.settings, plan.objects, replace(plan.spaces, scales=[]))  # so that huge stays huge
+    assert_policies_act_as_tested(plan, Steered(number), number)
+
+
+class Offered(Generated):
+    """Pays the action's number. Actions 1, 4 and 6 are allowed."""
+
+    def look(self):
+        return super().look()[0], {"action_mask": [0, 1, 0, 0, 1, 0, 1, 0]}
+
+    def step(self, action):
+        return self.look()[0], float(action), True, False, {}
+
+
+@pytest.mark.parametrize(("stored", "expected"), [(False, 6), (True, 4)])
+def test_the_best_allowed_action_is_taken_unless_a_stored_run_took_the_next(stored, expected):
+    changes = FORMULAS | {"tree.decoder": "scores"}
+    plan = plan_for(partial(Offered, 0), False, changes)
+    if stored:
+        plan = plan_for(partial(Offered, 0), False, changes, replace(plan.spaces, masked=False))
+    trees = plan.configs[0].representation
+    genomes = trees.random(1, np.random.default_rng(0))
+    nodes = trees.trees(genomes)
+    nodes[...] = 0
+    nodes["size"][..., 0], nodes["function"][..., 0] = 1, CONSTANT
+    nodes["value"][0, :, 0] = [0, 1, 9, 0, 2, 0, 3, 0]
+    tested = HeldOut(plan, InlineExecutor()).play(trees.controller(genomes, "frozen"), 1, Stream.TEST, 2)
+    policy = policy_in(python_source(trees.view(genomes)))
+    assert tested.ravel().tolist() == returns(policy, Offered(0), plan.settings) == [expected] * 2
 
 
 @pytest.fixture(scope="module")
@@ -196,8 +274,8 @@ def taxi(tmp_path_factory):
 
 def assert_scores_as_tested(run):
     expected = [row["reward"] for row in run.tests.to_pylist() if row["controller"] == "champion"]
-    policy = policy_in(islands.export(run.folder))
-    assert returns(policy, gymnasium.make(run.settings.problem.id), run.settings) == expected
+    policy, problem = policy_in(islands.export(run.folder)), run.settings.problem
+    assert returns(policy, gymnasium.make(problem.id, problem.steps), run.settings) == expected
 
 
 def test_taxi(taxi):
@@ -205,9 +283,11 @@ def test_taxi(taxi):
     assert taxi.summary["test"]["random"]["mean"] >= -200  # an illegal pick-up or drop-off costs 10
 
 
-def test_blackjack(tmp_path):
-    problem = {"name": "gymnasium", "id": "Blackjack-v1"}
-    assert_scores_as_tested(islands.run(SMALL | {"problem": problem}, out=tmp_path, inline=True))
+@pytest.mark.parametrize("name", ["Blackjack-v1", "Pendulum-v1", "MountainCarContinuous-v0"])
+def test_registered_tasks(name, tmp_path):
+    changes = {"problem": {"name": "gymnasium", "id": name, "steps": 30}}
+    changes |= {} if name == "Blackjack-v1" else FORMULAS | {"representation": "auto"}
+    assert_scores_as_tested(islands.run(SMALL | changes, out=tmp_path, inline=True))
 
 
 def test_a_policy_needs_no_library_and_checks_what_it_is_given(taxi, tmp_path):

@@ -12,7 +12,8 @@ from islands.evaluators.environment import ENDLESS_TURNS, Environment, most_turn
 from islands.evaluators.errors import InputError, RunError
 from islands.evaluators.user.execution import global_generators_kept
 from islands.problems.gymnasium.simulator import Simulator
-from islands.problems.gymnasium.spaces import Observations, described_actions
+from islands.problems.gymnasium.spaces import Observations, described_actions, outputs_in
+from islands.programs.numeric.decoders import MAX_SCORES
 from islands.views.policies.translation import Translation, mask_in
 
 
@@ -24,11 +25,14 @@ class Adapter(Environment):
     _islands_id = ""  # tells apart the environments of one class
     _islands_sole = False  # does it allow only one instance at a time?
     _islands_simulator: Any = None
+    _islands_observation: Any = None  # with `_islands_info`, of the agent whose turn it is
+    _islands_info: Any = None
 
     def __init__(self, steps: int | None = None) -> None:
         with global_generators_kept(), closing(Simulator(self.make, self._islands_name())) as sample:
             self._islands_take_spaces(*self._islands_examine(sample.inner))
-            self._islands_prepared(sample.inner).reset(seed=1)
+            observation, info = self._islands_first(self._islands_prepared(sample.inner))
+            self._islands_masks = mask_in(observation, (info or {}).get("action_mask")) is not None
             before = _global_generators()
             self._islands_prepared(sample.inner).reset(seed=0)
             shares = _global_generators() != before
@@ -55,6 +59,10 @@ class Adapter(Environment):
         """What `make` gave, in the form that is played."""
         raise NotImplementedError
 
+    def _islands_first(self, inner: Any) -> tuple[Any, Any]:
+        """Start an episode, and return its first observation and info."""
+        raise NotImplementedError
+
     def _islands_name(self) -> str:
         return f"{type(self).__qualname__} {self._islands_id}"
 
@@ -71,19 +79,38 @@ class Adapter(Environment):
         self._islands_spaces = json.loads(json.dumps(described))  # as a stored run has it: no enums
         self._islands_translation = translation = Translation(**self._islands_spaces)
         self._islands_notes = [f"left out of the observations: {why}" for why in observations.left_out]
+        self._islands_outputs = outputs = outputs_in(action_space)
+        self._islands_unbounded = any(None in output for output in outputs)
         self._islands_moves = [
             np.array(translation.values(action), translation.dtype).reshape(translation.shape)[()]
-            for action in range(translation.actions)
+            for action in range(0 if outputs else translation.actions)
         ]
         self.judgments = observations.judgments
         for key, names in (
             ("measurements", observations.measurements),
-            ("actions", list(map(str, self._islands_moves))),
+            ("actions", [output.name for output in outputs] or list(map(str, self._islands_moves))),
         ):
             given = getattr(self, key)
             if not hasattr(given, "__len__") or len(given) not in (0, len(names)):
                 raise InputError(f"`{key}` must have {len(names)} names")
             setattr(self, key, given if len(given) else names)
+
+    def _islands_decision(self) -> dict[str, Any]:
+        if outputs := self._islands_outputs:
+            return {
+                "outputs": [
+                    one._replace(name=str(name)) for one, name in zip(outputs, self.actions, strict=True)
+                ]
+            }
+        return {"masked": self._islands_masks and len(self.actions) <= MAX_SCORES}
+
+    def _islands_mask(self) -> Any:
+        info = self._islands_info
+        return mask_in(self._islands_observation, info.get("action_mask") if info else None)
+
+    def _islands_offer(self, agent: int, lane: Any) -> None:
+        mask = self._islands_mask()
+        lane.allowed[:] = 1 if mask is None else self._islands_translation.allowed(mask)
 
     def _islands_begin(self) -> Any:
         """Reset the inner environment, which is made if none is open, and return what that gives."""
@@ -95,12 +122,16 @@ class Adapter(Environment):
         # Many simulators take a seed of only 31 bits.
         return self._islands_inner.reset(seed=int(self._islands_rng_state) >> 33)
 
-    def _islands_move(self, action: int, observation: Any, mask: Any) -> Any:
+    def _islands_move(self, action: Any) -> Any:
         """What `step` takes. An array is a copy, which the environment may edit."""
-        if mask is not None or (mask := mask_in(observation)) is not None:
-            action = self._islands_translation.legal(action, mask)
+        translation = self._islands_translation
+        if translation.bounds:
+            numbers = translation.values(action.tolist()) if self._islands_unbounded else action
+            return np.array(numbers, translation.dtype).reshape(translation.shape)
+        if (mask := self._islands_mask()) is not None:
+            action = translation.legal(action, mask)
         move = self._islands_moves[action]
-        return move.copy() if self._islands_translation.shape else move
+        return move.copy() if translation.shape else move
 
     def _islands_end(self, by_itself: bool) -> int:
         """What `turn` returns when the episode is over."""

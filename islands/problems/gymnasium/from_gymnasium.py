@@ -11,7 +11,7 @@ from islands.problems.gymnasium.adapter import Adapter
 
 
 class FromGymnasium(Adapter):
-    """Subclass it and define `make`, which returns a new Gymnasium environment with discrete actions."""
+    """Subclass it and define `make`, which returns a new Gymnasium environment."""
 
     def _islands_examine(self, sample: Any) -> tuple[Any, Any]:
         layer, space = sample, sample.observation_space
@@ -21,9 +21,8 @@ class FromGymnasium(Adapter):
             layer = layer.env
         self._islands_is_vector = isinstance(space, gymnasium.spaces.Box) and len(space.shape) == 1
         # Most steps then need not look for a mask in the observation, nor copy an action.
-        self._islands_is_plain = (
-            not isinstance(space, gymnasium.spaces.Dict) and not sample.action_space.shape
-        )
+        is_single = isinstance(sample.action_space, gymnasium.spaces.Discrete)
+        self._islands_is_plain = is_single and not isinstance(space, gymnasium.spaces.Dict)
         return space, sample.action_space
 
     def _islands_prepared(self, made: Any) -> Any:
@@ -31,6 +30,9 @@ class FromGymnasium(Adapter):
         while type(made) in (TimeLimit, OrderEnforcing, PassiveEnvChecker):
             made = made.env
         return made
+
+    def _islands_first(self, inner: Any) -> tuple[Any, Any]:
+        return inner.reset(seed=1)
 
     def reset(self) -> None:
         self._islands_observation, self._islands_info = self._islands_begin()
@@ -50,7 +52,7 @@ class FromGymnasium(Adapter):
         if mask is None and self._islands_is_plain:
             move = self._islands_moves[action]
         else:
-            move = self._islands_move(action, self._islands_observation, mask)
+            move = self._islands_move(action)
         self._islands_observation, reward, terminated, truncated, self._islands_info = self._islands_step(
             move
         )

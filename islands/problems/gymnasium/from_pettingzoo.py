@@ -23,6 +23,10 @@ class FromPettingZoo(Adapter):
     def _islands_prepared(self, made: Any) -> Any:
         return parallel_to_aec(made) if isinstance(made, ParallelEnv) else made
 
+    def _islands_first(self, inner: Any) -> tuple[Any, Any]:
+        inner.reset(seed=1)
+        return inner.observe(inner.agent_selection), inner.infos[inner.agent_selection]
+
     def reset(self) -> None:
         self._islands_begin()
 
@@ -38,13 +42,13 @@ class FromPettingZoo(Adapter):
         return self._islands_end(True)
 
     def observe(self, agent: int, judgments: Any, measurements: Any) -> None:
-        self._islands_observation = self._islands_inner.observe(self._islands_names[agent])
+        inner, name = self._islands_inner, self._islands_names[agent]
+        self._islands_observation, self._islands_info = inner.observe(name), inner.infos[name]
         self._islands_translation.write(self._islands_observation, judgments, measurements)
 
     def act(self, agent: int, action: int) -> float:
         """The reward is that of the whole team."""
         inner = self._islands_inner
-        mask = inner.infos[self._islands_names[agent]].get("action_mask")
-        inner.step(self._islands_move(action, self._islands_observation, mask))
+        inner.step(self._islands_move(action))
         self._islands_left -= 1
         return sum(inner.rewards.values())

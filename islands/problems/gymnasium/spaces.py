@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from islands.evaluators.decisions import MAX_OUTPUTS
 from islands.evaluators.errors import InputError
-from islands.evaluators.spaces import MAX_ACTIONS, MAX_JUDGMENTS, MAX_RESULTS
+from islands.evaluators.spaces import MAX_ACTIONS, MAX_JUDGMENTS, MAX_RESULTS, Output
 
 BASE = 16  # a number with too many values for one judgment is judged digit by digit
 DISCRETE: Any = spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary
@@ -38,7 +39,7 @@ class Observations:
         elif (size := math.prod(space.shape)) > MAX_JUDGMENTS:
             self.left_out.append(f"{name} has {size:,} numbers, and the limit is {MAX_JUDGMENTS:,}")
         elif size:
-            names = [name + "".join(f"[{at}]" for at in index) for index in np.ndindex(space.shape)]
+            names = _names(name, space)
             digits = [] if isinstance(space, spaces.Box) else self._digits(names, *_ranges(space))
             self.fields.append([name, keys, size, len(self.measurements), digits])
             self.measurements += [] if digits else names
@@ -59,6 +60,10 @@ class Observations:
         return digits
 
 
+def _names(name: str, space: Any) -> list[str]:
+    return [name + "".join(f"[{at}]" for at in index) for index in np.ndindex(space.shape)]
+
+
 def _ranges(space: Any) -> tuple[list[int], list[int]]:
     """Where each number of a discrete space starts, and how many values it has."""
     if isinstance(space, spaces.MultiBinary):
@@ -68,15 +73,32 @@ def _ranges(space: Any) -> tuple[list[int], list[int]]:
 
 
 def described_actions(space: Any) -> dict[str, Any]:
-    if not isinstance(space, DISCRETE):
-        raise InputError(f"its actions are a {type(space).__name__}, and only discrete ones can be evolved")
+    if not isinstance(space, DISCRETE | spaces.Box):
+        raise InputError(
+            f"its actions are a {type(space).__name__}, "
+            "and only a Box, Discrete, MultiDiscrete or MultiBinary can be evolved"
+        )
+    binary, shape = isinstance(space, spaces.MultiBinary), list(map(int, space.shape))
+    described = {"shape": shape, "starts": [], "counts": [], "dtype": str(space.dtype), "binary": binary}
+    if isinstance(space, spaces.Box):
+        if not 1 <= space.low.size <= MAX_OUTPUTS:
+            raise InputError(f"its actions have {space.low.size:,} numbers, not 1 to {MAX_OUTPUTS}")
+        ends = np.nan_to_num([space.low.ravel(), space.high.ravel()])  # infinity becomes the type's largest
+        return described | {"bounds": ends.T.tolist()}
     starts, counts = _ranges(space)
     if math.prod(counts) > MAX_ACTIONS:
         raise InputError(f"it has more than {MAX_ACTIONS:,} actions")
-    return {
-        "shape": list(map(int, space.shape)),
-        "starts": starts,
-        "counts": counts,
-        "dtype": str(space.dtype),
-        "binary": isinstance(space, spaces.MultiBinary),
-    }
+    return described | {"starts": starts, "counts": counts}
+
+
+def outputs_in(space: Any) -> list[Output]:
+    """Those of a Box. A huge bound is none: the type's largest number often stands for infinity."""
+    if not isinstance(space, spaces.Box):
+        return []
+    whole = space.dtype.kind != "f"
+    huge = 2**31 - 1 if whole else 1e30
+    lows, highs = (
+        [float(end) if is_set and abs(float(end)) < huge else None for end, is_set in zip(*pair, strict=True)]
+        for pair in ((space.low.flat, space.bounded_below.flat), (space.high.flat, space.bounded_above.flat))
+    )
+    return [Output(*one, whole) for one in zip(_names("action", space), lows, highs, strict=True)]

@@ -123,7 +123,8 @@ def _range(output: Output, scaled: bool) -> list[float]:
     _, low, high, whole = output
     spans = scaled and low is not None and high is not None and 0 < high - low < 1e30
     centre, unit = (low / 2 + high / 2, high / 2 - low / 2) if spans else (0.0, 1.0)  # type: ignore[operator]
-    return [centre, unit, -LARGEST if low is None else low, LARGEST if high is None else high, float(whole)]
+    most = 2.0**52 if whole else LARGEST  # a whole number must fit an integer
+    return [centre, unit, -most if low is None else low, most if high is None else high, float(whole)]
 
 
 def decoder_for(spaces: Spaces, name: DecoderName | None = None, threshold: float = 0.0) -> Decoder:

@@ -3,7 +3,7 @@
 import sys
 from typing import Any
 
-from islands.views.policies.base import Agent, Program
+from islands.views.policies.base import Agent, Program, Seen
 from islands.views.policies.translation import Translation, mask_in
 
 
@@ -23,11 +23,12 @@ class NativeAgent(Agent):
 
     def act(self, observation: Any, mask: Any = None) -> Any:
         """What the environment's `step` takes."""
-        chosen = super().act(sensed(self.program, self.spaces, observation))
-        values = self.spaces.values(self.allowed(chosen, observation, mask))
-        if not self.spaces.shape:
+        seen, mask = self._read(observation, mask)
+        chosen, self.memory = self.program.step(seen, self.memory, self.rng)
+        values = self.spaces.values(chosen if mask is None else self.spaces.legal(chosen, mask))
+        if not (self.spaces.shape or self.spaces.bounds):
             return values[0]
-        nested: list[Any] = values
+        nested: Any = values if self.spaces.shape else values[0]
         for size in reversed(self.spaces.shape[1:]):
             nested = [nested[at : at + size] for at in range(0, len(nested), size)]
         numpy = sys.modules.get("numpy")  # loaded wherever the environment is, and `step` may need an array
@@ -35,13 +36,15 @@ class NativeAgent(Agent):
 
     def probabilities(self, observation: Any, mask: Any = None) -> list[float]:
         """The chance of each of PROGRAM's `actions`, if `act` were called now. It changes nothing."""
+        seen, mask = self._read(observation, mask)
         chances = [0.0] * len(self.program.actions)
-        for action, chance in enumerate(
-            super().probabilities(sensed(self.program, self.spaces, observation))
-        ):
-            chances[self.allowed(action, observation, mask)] += chance
+        for action, chance in enumerate(self.program.chances(seen, self.memory)):
+            chances[action if mask is None else self.spaces.legal(action, mask)] += chance
         return chances
 
-    def allowed(self, action: int, observation: Any, mask: Any) -> int:
-        mask = mask_in(observation) if mask is None else mask
-        return action if mask is None else self.spaces.legal(action, mask)
+    def _read(self, observation: Any, mask: Any) -> tuple[Seen, Any]:
+        seen = self.program.read(sensed(self.program, self.spaces, observation))
+        mask = None if self.spaces.bounds else mask_in(observation, mask)
+        if self.spaces.masked and mask is not None:
+            seen = seen._replace(allowed=self.spaces.allowed(mask))
+        return seen, mask

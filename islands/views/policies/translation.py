@@ -2,7 +2,10 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import accumulate, product
 from typing import Any
+
+from islands.evaluators.masks import next_allowed
 
 
 class WrongShape(ValueError):
@@ -25,6 +28,7 @@ class Translation:
 
     A discrete field has digits, each (judgment, position in the field, start, count, unit, base).
     An action has parts of the given `shape`, with `counts` values from `starts`. The last changes fastest.
+    The parts of a Box have `bounds` instead. With `masked`, the program is told what a mask allows.
     """
 
     def __init__(
@@ -35,9 +39,12 @@ class Translation:
         counts: Sequence[int],
         dtype: str,
         binary: bool,
+        bounds: Sequence[Sequence[float]] = (),
+        masked: bool = False,
     ) -> None:
         self.fields, self.shape, self.starts, self.counts = fields, shape, starts, counts
         self.dtype, self.binary, self.actions = dtype, binary, math.prod(counts)
+        self.bounds, self.masked = bounds, masked
 
     def write(self, observation: Any, judgments: Any, measurements: Any) -> None:
         for name, keys, size, first, digits in self.fields:
@@ -58,39 +65,43 @@ class Translation:
                     raise ValueError(f"{name} holds {values[at]}, not {start} to {start + count - 1}")
                 judgments[judgment] = number // unit % base
 
-    def parts(self, action: int) -> list[int]:
-        """Each part of an action, counted from 0."""
-        parts = []
-        for count in reversed(self.counts):
+    def values(self, action: Any) -> list[Any]:
+        """Each part of an action, as the environment counts. A Box's fit its type."""
+        if self.bounds:
+            return [min(max(one, low), high) for one, (low, high) in zip(action, self.bounds, strict=True)]
+        values = []
+        for start, count in zip(self.starts[::-1], self.counts[::-1], strict=True):
             action, part = divmod(action, count)
-            parts.append(part)
-        return parts[::-1]
-
-    def values(self, action: int) -> list[int]:
-        """Each part of an action, as the environment counts."""
-        return [start + part for start, part in zip(self.starts, self.parts(action), strict=True)]
+            values.append(start + part)
+        return values[::-1]
 
     def legal(self, action: int, mask: Any) -> int:
         """The action, with each part that the mask forbids moved on to its next legal value."""
-        allowed = flat(mask)
-        if self.binary and len(allowed) == len(self.counts):  # each part must be 0, must be 1, or is free
-            allowed = [flag for value in allowed for flag in (value != 1, value != 0)]
-        if len(allowed) == self.actions and (len(self.counts) == 1 or self.actions != sum(self.counts)):
-            return _next_legal(action, allowed)
-        if len(allowed) != sum(self.counts):
-            raise WrongShape(f"the action mask has {len(allowed)} values, not {sum(self.counts)}")
-        number = 0
-        for part, count in zip(self.parts(action), self.counts, strict=True):
-            number, allowed = number * count + _next_legal(part, allowed[:count]), allowed[count:]
+        number, unit = 0, 1
+        for flags in reversed(self._flags(mask)):
+            number += unit * next_allowed(action // unit % len(flags), flags)
+            unit *= len(flags)
         return number
 
+    def allowed(self, mask: Any) -> list[bool]:
+        """For each action, whether `legal` leaves it as it is."""
+        parts = [flags if any(flags) else [1, *flags[1:]] for flags in self._flags(mask)]
+        return list(map(all, product(*parts)))
 
-def _next_legal(value: int, allowed: Sequence[Any]) -> int:
-    """With nothing allowed it is the first, as in Gymnasium's `sample`."""
-    if allowed[value]:
-        return value
-    return next((other for other in (*range(value, len(allowed)), *range(value)) if allowed[other]), 0)
+    def _flags(self, mask: Any) -> list[list[Any]]:
+        """A flag for each value of each part. A mask of whole actions counts as one part."""
+        flags = flat(mask)
+        if self.binary and len(flags) == len(self.counts):  # each part must be 0, must be 1, or is free
+            return [[value != 1, value != 0] for value in flags]
+        if len(flags) == self.actions and (len(self.counts) == 1 or self.actions != sum(self.counts)):
+            return [flags]
+        if len(flags) != sum(self.counts):
+            raise WrongShape(f"the action mask has {len(flags)} values, not {sum(self.counts)}")
+        return [
+            flags[end - count : end] for count, end in zip(self.counts, accumulate(self.counts), strict=True)
+        ]
 
 
-def mask_in(observation: Any) -> Any:
-    return observation.get("action_mask") if isinstance(observation, Mapping) else None
+def mask_in(observation: Any, given: Any = None) -> Any:
+    """The mask that was given, or else the one in the observation, or None."""
+    return observation.get("action_mask") if given is None and isinstance(observation, Mapping) else given
