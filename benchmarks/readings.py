@@ -19,7 +19,8 @@ from islands.problems.tileworld import maps
 from islands.problems.tileworld.world import World
 from islands.programs.gnp.controller import TracedWalker
 from islands.programs.gnp.graphs import Graphs
-from islands.results.findings import Findings, find, players
+from islands.results.catalogue import players
+from islands.results.findings import Findings, find
 from islands.results.held_out import HeldOut
 from islands.rules.table import BAD, RuleTable
 from islands.settings.load import load_settings

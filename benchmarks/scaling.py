@@ -80,7 +80,7 @@ class Echo:
         return report
 
 
-def echoing_crew():
+def echoing_executor():
     from islands.cluster.actors import ActorExecutor
 
     class Echoing(ActorExecutor):
@@ -88,12 +88,14 @@ def echoing_crew():
 
         messages, bytes = (), 0
 
-        def open(self, post, build, *args):
-            return super().open(post, *((build, *args) if post == POOL else (Echo, post, *self.messages)))
+        def open(self, worker, build, *args):
+            return super().open(
+                worker, *((build, *args) if worker == POOL else (Echo, worker, *self.messages))
+            )
 
-        def call(self, post, method, *args):
+        def call(self, worker, method, *args):
             self.bytes += size(args)
-            return super().call(post, method, *args)
+            return super().call(worker, method, *args)
 
         def answer(self, call):
             answer = super().answer(call)
@@ -173,7 +175,7 @@ def main():
     with ray_session():
         import ray
 
-        executor = echoing_crew()
+        executor = echoing_executor()
         for count in counts:
             executor.messages = plain, ray.put(saves[periods[count]])
             changes = {"islands.count": count, "checkpoint.seconds": 1e9, "generations": 10**6}

@@ -61,16 +61,16 @@ class EvaluatorActor(Shell):
         self._open = open_arena
         self._arenas: dict[str, Any] = {}
 
-    def play(self, name: str, stage: list[Any] | None, batch: bytes) -> bytes | None:
-        """None asks for the call again, with `stage`. Ray tracks every reference that a call carries.
+    def play(self, name: str, reference: list[Any] | None, batch: bytes) -> bytes | None:
+        """None asks for the call again, with `reference`. Ray tracks every reference that a call carries.
 
         The batch and its scores are pickled: Ray passes bytes much faster than it does objects.
         """
         if name not in self._arenas:
-            if stage is None:
+            if reference is None:
                 return None
             self._arenas = dict(list(self._arenas.items())[-3:])
-            self._arenas[name] = self._open(*ray.get(stage[0]))
+            self._arenas[name] = self._open(*ray.get(reference[0]))
         try:
             return pickle.dumps(self._arenas[name].play(pickle.loads(batch)), 5)
         except Exception:
@@ -79,32 +79,34 @@ class EvaluatorActor(Shell):
 
 
 class RemoteEvaluators:
-    """One caller's share of the evaluator actors. `stage` refers to the environment and its senses.
+    """One caller's share of the evaluator actors. `reference` refers to the environment and its spaces.
 
-    `home`, in the caller's process, stands in for the last actor where there is only one round of batches.
+    `local`, in the caller's process, stands in for the last actor where there is only one round of batches.
     """
 
-    def __init__(self, actors: list[Any], stage: list[Any], timeout: float, home: Evaluators | None) -> None:
-        self.home = home
-        self.actors, self.stage, self.count, self.timeout = actors, stage, len(actors), timeout
+    def __init__(
+        self, actors: list[Any], reference: list[Any], timeout: float, local: Evaluators | None
+    ) -> None:
+        self.local = local
+        self.actors, self.reference, self.count, self.timeout = actors, reference, len(actors), timeout
 
     def play_all(self, batches: Iterable[Batch]) -> list[Scores]:
-        waiting = deque(enumerate(batches))
+        name, waiting = self.reference[0].hex(), deque(enumerate(batches))
         scores: dict[int, Scores] = {}
         free = deque(range(self.count))
         running: dict[Any, tuple[int, int, Batch, float]] = {}
         # By batch: a lost machine takes many evaluators at once, and that is one failure for each.
         retry: dict[int, RetryPolicy] = defaultdict(partial(RetryPolicy, "an evaluator", self.timeout))
 
-        def send(seat: int, number: int, batch: Batch, stage: list[Any] | None) -> None:
-            call = self.actors[seat].play.remote(self.stage[0].hex(), stage, cloudpickle.dumps(batch, 5))
-            running[call] = seat, number, batch, time.monotonic() + self.timeout
+        def send(slot: int, number: int, batch: Batch, reference: list[Any] | None) -> None:
+            call = self.actors[slot].play.remote(name, reference, cloudpickle.dumps(batch, 5))
+            running[call] = slot, number, batch, time.monotonic() + self.timeout
 
-        if self.home and 0 < len(waiting) <= self.count:
+        if self.local and 0 < len(waiting) <= self.count:
             number, batch = waiting.pop()
             while waiting:
                 send(free.popleft(), *waiting.popleft(), None)
-            [scores[number]] = self.home.play_all([batch])
+            [scores[number]] = self.local.play_all([batch])
         while waiting or running:
             while waiting and free:
                 send(free.popleft(), *waiting.popleft(), None)
@@ -113,24 +115,24 @@ class RemoteEvaluators:
             if waiting:
                 left = max(0.0, running[oldest][3] - time.monotonic())
                 done = ray.wait(list(running), timeout=left)[0] or done
-            seat, number, batch, deadline = running.pop(done[0])
+            slot, number, batch, deadline = running.pop(done[0])
             try:
                 answer = ray.get(done[0], timeout=max(0.01, deadline - time.monotonic()))
             except (*GONE, exceptions.GetTimeoutError) as error:
-                self._replace(seat, error, retry[number])
+                self._replace(slot, error, retry[number])
                 answer = None
             if answer is None:
-                send(seat, number, batch, self.stage)
+                send(slot, number, batch, self.reference)
             else:
                 scores[number] = pickle.loads(answer)
-                free.append(seat)
+                free.append(slot)
         return [scores[number] for number in sorted(scores)]
 
-    def _replace(self, seat: int, error: Exception, retry: RetryPolicy) -> None:
+    def _replace(self, slot: int, error: Exception, retry: RetryPolicy) -> None:
         hung = isinstance(error, exceptions.GetTimeoutError)
         retry.failed(hung)
         self.timeout = max(self.timeout, retry.timeout)
-        revive(self.actors[seat], hung)
+        revive(self.actors[slot], hung)
 
 
 def revive(actor: Any, hung: bool) -> None:

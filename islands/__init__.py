@@ -10,7 +10,8 @@ _HOMES = {
     "islands.evaluators.environment": ["Environment"],
     "islands.evaluators.errors": ["InputError", "RunError"],
     "islands.problems.tileworld.playable": ["TileWorld"],
-    "islands.api": ["evaluate", "load", "replay", "report", "resume", "run"],
+    "islands.api": ["load", "report"],
+    "islands.runs.commands": ["evaluate", "replay", "resume", "run"],
     "islands.problems.own.checker": ["check"],
     "islands.problems.tileworld.as_pettingzoo": ["TileWorldEnv"],
     "islands.evaluators.controller": ["Controller"],
@@ -21,7 +22,7 @@ _HOMES = {
     "islands.search.search": ["Candidates", "Search"],
     "islands.views.view": ["View"],
     "islands.results.run": ["Run"],
-    "islands.sweeps.api": ["sweep"],
+    "islands.sweeps.commands": ["sweep"],
     "islands.sweeps.stored": ["Sweep"],
     "islands.results.viewing": ["export", "show"],
 }

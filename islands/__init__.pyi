@@ -1,9 +1,5 @@
-from islands.api import evaluate as evaluate
 from islands.api import load as load
-from islands.api import replay as replay
 from islands.api import report as report
-from islands.api import resume as resume
-from islands.api import run as run
 from islands.evaluators.controller import Controller as Controller
 from islands.evaluators.environment import Environment as Environment
 from islands.evaluators.errors import InputError as InputError
@@ -19,9 +15,13 @@ from islands.programs.representation import Representation as Representation
 from islands.results.run import Run as Run
 from islands.results.viewing import export as export
 from islands.results.viewing import show as show
+from islands.runs.commands import evaluate as evaluate
+from islands.runs.commands import replay as replay
+from islands.runs.commands import resume as resume
+from islands.runs.commands import run as run
 from islands.search.elitist import Elitist as Elitist
 from islands.search.search import Candidates as Candidates
 from islands.search.search import Search as Search
-from islands.sweeps.api import sweep as sweep
+from islands.sweeps.commands import sweep as sweep
 from islands.sweeps.stored import Sweep as Sweep
 from islands.views.view import View as View

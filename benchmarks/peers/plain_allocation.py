@@ -23,8 +23,8 @@ def simulate(table: Table, score: Callable[..., float], seed: int) -> tuple[floa
     datasets = [rng.randrange(len(table.rows)) for _ in range(table.tasks)]
     results = [[rng.choice(rows) for rows in table.rows[dataset]] for dataset in datasets]
     gaps = [table.gaps[dataset] for dataset in datasets]
-    retry, random = PATIENCE * workers, rng.random
-    most = sum(retry + max(ticks for _, ticks in rows) for rows in results)
+    patience, random = PATIENCE * workers, rng.random
+    most = sum(patience + max(ticks for _, ticks in rows) for rows in results)
     queue, spent = deque(range(table.tasks)), [0] * table.tasks
     current, started, finish, solved = [0] * workers, [0] * workers, [inf] * workers, [0.0] * workers
     now, soonest, offers, refusals, errors, logs = 0, inf, 0, 0, 0.0, 0.0
@@ -36,7 +36,7 @@ def simulate(table: Table, score: Callable[..., float], seed: int) -> tuple[floa
                     errors, logs = errors + error, logs + log(spent[current[worker]] + ticks) + 1
                     solved[worker], finish[worker] = solved[worker] + 1, inf
             soonest = min(finish)
-        if offers >= most or refusals >= retry * len(queue):
+        if offers >= most or refusals >= patience * len(queue):
             if soonest == inf:
                 break
             now = soonest

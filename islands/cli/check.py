@@ -1,11 +1,13 @@
 """The subcommand that tries a user's environment."""
 
-from collections.abc import Callable
+from dataclasses import asdict
+from json import dumps
 from typing import Annotated
 
 import typer
 
-from islands.cli.options import Json
+import islands
+from islands.cli.options import Json, parsed
 
 
 def check(
@@ -16,17 +18,8 @@ def check(
     json: Json = False,
 ) -> None:
     """Try your own environment: does it repeat, stay in range and in bounds, and compile?"""
-    from dataclasses import asdict
-    from json import dumps
-
-    from islands.problems.own import checker
-    from islands.settings.load import parse_changes
-
-    given = parse_changes(arguments or ())
-    checkup = checker.check(name, {key.removeprefix("problem.arguments."): given[key] for key in given})
+    given = parsed(arguments)
+    checkup = islands.check(name, {key.removeprefix("problem.arguments."): given[key] for key in given})
     print(dumps({"ok": bool(checkup), **asdict(checkup)}) if json else checkup)
     if not checkup:
         raise typer.Exit(2)
-
-
-COMMANDS: list[Callable[..., None]] = [check]

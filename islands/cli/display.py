@@ -11,7 +11,6 @@ from rich.text import Text
 
 from islands.cli.terminal import Terminal
 from islands.cluster.state import State
-from islands.cluster.watcher import Watcher
 from islands.results.folder import resume_command
 from islands.results.run import Run
 from islands.storage.places import named
@@ -20,7 +19,7 @@ BARS = 12  # islands past these share the total's bar only
 LINE_SECONDS = 5
 
 
-class Display(Terminal, Watcher):
+class Display(Terminal):
     def __init__(self) -> None:
         super().__init__(
             TextColumn("{task.description}", markup=False),

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from islands.cli import check, runs, sweep, table, views
+from islands.cli import check, runs, table, views
 from islands.cluster.watcher import interruptible
 from islands.evaluators.errors import InputError, RunError
 
@@ -14,7 +14,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (*runs.COMMANDS, *sweep.COMMANDS, *views.COMMANDS, *check.COMMANDS):
+_WORKING = runs.run, runs.resume, runs.replay, runs.evaluate, runs.presets, runs.sweep
+for command in (*_WORKING, views.report, views.show, views.export, check.check):
     app.command()(command)
 app.add_typer(table.app, name="table")
 

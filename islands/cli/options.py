@@ -1,6 +1,6 @@
 """Arguments that several subcommands share."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -11,3 +11,9 @@ Changes = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE",
 Inline = Annotated[bool, typer.Option("--inline", help="Work in one process, without Ray.")]
 Address = Annotated[str | None, typer.Option(help="Use this Ray cluster instead of starting one.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+
+def parsed(changes: list[str] | None) -> dict[str, Any]:
+    from islands.settings.load import parse_changes
+
+    return parse_changes(changes or ())

@@ -1,15 +1,12 @@
-"""The subcommands that make and test runs."""
+"""The subcommands that make and test runs and sweeps."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
-from islands.cli.options import Address, Changes, Folder, Inline, Json, Source
-
-if TYPE_CHECKING:
-    from islands.cluster.watcher import Watcher
-    from islands.results.run import Run
+import islands
+from islands.cli.options import Address, Changes, Folder, Inline, Json, Source, parsed
 
 INTERRUPTED = 130
 
@@ -25,21 +22,12 @@ def run(
     address: Address = None,
 ) -> None:
     """Evolve controllers, and test them on unseen episodes."""
-    from islands.settings.load import load_settings, parse_changes
-
-    settings = load_settings(source, parse_changes(changes or ()) | ({} if seed is None else {"seed": seed}))
-    from islands.runs import commands
-
-    _watch(lambda watcher: commands.run(settings, {}, out, commands.Venue(inline, address), watcher, source))
+    _watch(islands.run, source, parsed(changes), seed=seed, out=out, inline=inline, address=address)
 
 
 def resume(folder: Folder, changes: Changes = None, inline: Inline = False, address: Address = None) -> None:
     """Go on from a run's last checkpoint, perhaps with --set generations=N."""
-    from islands.runs import commands
-    from islands.settings.load import parse_changes
-
-    venue = commands.Venue(inline, address)
-    _watch(lambda watcher: commands.resume(folder, parse_changes(changes or ()), {}, venue, watcher))
+    _watch(islands.resume, folder, parsed(changes), inline=inline, address=address)
 
 
 def replay(
@@ -49,9 +37,7 @@ def replay(
     address: Address = None,
 ) -> None:
     """Repeat a free-running run exactly, from its migration log."""
-    from islands.runs import commands
-
-    _watch(lambda watcher: commands.replay(folder, out, {}, commands.Venue(inline, address), watcher))
+    _watch(islands.replay, folder, out, inline=inline, address=address)
 
 
 def evaluate(
@@ -62,15 +48,32 @@ def evaluate(
 ) -> None:
     """Test a run's controllers again, perhaps on other worlds."""
     from islands.cli.display import print_scores
-    from islands.runs import commands
-    from islands.settings.load import parse_changes
     from islands.storage.files import to_json
 
-    result = commands.evaluate(folder, controller or (), parse_changes(changes or ()), {})
+    result = islands.evaluate(folder, controller, parsed(changes))
     if json:
         print(to_json(result))
     else:
         print_scores(result)
+
+
+def sweep(
+    source: Source,
+    out: Annotated[str, typer.Option(metavar="DIR", help="The sweep's folder, or a URI such as s3://...")],
+    changes: Changes = None,
+    inline: Inline = False,
+    address: Address = None,
+    nodes: Annotated[int | None, typer.Option(help="Wait for this many of the cluster's machines.")] = None,
+) -> None:
+    """Run conditions times seeds, and compare them. Run it again to go on."""
+    from islands.cli.sweep_display import SweepDisplay, print_sweep
+
+    given = parsed(changes) | ({} if nodes is None else {"nodes": nodes})
+    with SweepDisplay() as display:
+        result = islands.sweep(source, given, out=out, inline=inline, address=address, watcher=display)
+    print_sweep(result)
+    if result.outcome["status"] != "finished":
+        raise typer.Exit(1 if result.outcome["status"] == "failed" else INTERRUPTED)
 
 
 def presets(name: Annotated[str | None, typer.Argument(metavar="[NAME]")] = None) -> None:
@@ -85,14 +88,11 @@ def presets(name: Annotated[str | None, typer.Argument(metavar="[NAME]")] = None
             print(f"{preset:18}{purpose(preset)}")
 
 
-def _watch(work: "Callable[[Watcher], Run]") -> None:
+def _watch(work: Callable[..., Any], *args: Any, **options: Any) -> None:
     from islands.cli.display import Display, print_run
 
     with Display() as display:
-        result = work(display)
+        result = work(*args, **options, watcher=display)
     print_run(result)
     if result.summary["status"] != "finished":
         raise typer.Exit(INTERRUPTED)
-
-
-COMMANDS: list[Callable[..., None]] = [run, resume, replay, evaluate, presets]

@@ -8,14 +8,13 @@ from rich.text import Text
 
 from islands.cli.terminal import Terminal
 from islands.storage.places import named
-from islands.sweeps.ledger import SweepWatcher
 from islands.sweeps.stored import Sweep
 from islands.views import typeset
 
 ROWS = 60  # the files have the rest
 
 
-class SweepDisplay(Terminal, SweepWatcher):
+class SweepDisplay(Terminal):
     def __init__(self) -> None:
         super().__init__(*Progress.get_default_columns(), TimeElapsedColumn())
         self._task = self.bars.add_task("runs", total=None)

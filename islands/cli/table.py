@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from islands.cli.options import Json
+
 app = typer.Typer(help="Check or build a result table for task allocation.", no_args_is_help=True)
 
 
@@ -19,7 +21,7 @@ def check(
         str | None,
         typer.Option(help="dataset=A,model=B,error=C,time=D, or any of them; accuracy=C in place of error."),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Show what was understood of a table: columns, units, coverage and rows left out."""
     from islands.problems.allocation.tables.describe import describe
@@ -56,7 +58,7 @@ def build(
     from islands.cluster.session import ray_session
     from islands.cluster.watcher import interruptible
     from islands.problems.allocation.tables.build import build_table
-    from islands.runs.venue import Venue
+    from islands.runs.backend import Backend
 
     terminal = Terminal(*Progress.get_default_columns(), MofNCompleteColumn())
     task = terminal.bars.add_task("Training", total=None)
@@ -70,7 +72,7 @@ def build(
                 seed=seed,
                 targets=target or (),
                 credits=credits,
-                session=None if Venue(inline, address).inline else ray_session(address),
+                session=None if Backend(inline, address).inline else ray_session(address),
                 say=terminal.say,
                 progress=lambda done, total: terminal.bars.update(task, completed=done, total=total),
             )

@@ -5,8 +5,10 @@ from typing import Self
 from rich.console import Console
 from rich.progress import Progress, ProgressColumn
 
+from islands.cluster.watcher import Watcher
 
-class Terminal:
+
+class Terminal(Watcher):
     """The bars are drawn only where stderr is a terminal."""
 
     def __init__(self, *columns: ProgressColumn) -> None:

@@ -1,12 +1,13 @@
 """The subcommands that look at what a run evolved."""
 
 import sys
-from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+import islands
 from islands.cli.options import Folder
+from islands.storage.places import locate, without_secrets
 
 Controller = Annotated[
     str, typer.Option(metavar="NAME", help="Such as champion, front-0, rules-pruned or rules-tuned.")
@@ -35,19 +36,8 @@ def show(
     ] = False,
 ) -> None:
     """Print a controller's graph, formula or rules."""
-    from islands.results import viewing as commands
-
-    print(
-        commands.show(
-            folder,
-            controller,
-            limit=limit,
-            observation=observation,
-            node=node,
-            after=after,
-            unchanged=unchanged,
-        )
-    )
+    past: dict[str, Any] = {"node": node, "after": after, "unchanged": unchanged}
+    print(islands.show(folder, controller, limit=limit, observation=observation, **past))
 
 
 def export(
@@ -60,10 +50,7 @@ def export(
     limit: Limit = None,
 ) -> None:
     """Write a controller as a Python policy, DOT, CSV or LaTeX. A GNP graph's learning is frozen."""
-    from islands.results import viewing as commands
-    from islands.storage.places import locate, without_secrets
-
-    text = commands.export(folder, controller, format, out, limit=limit)
+    text = islands.export(folder, controller, format, out, limit=limit)
     sys.stdout.write(f"{without_secrets(str(locate(out, writing=True)))}\n" if out else text)
 
 
@@ -74,9 +61,4 @@ def report(
     ] = None,
 ) -> None:
     """Write DIR/report.html: one page that works offline."""
-    from islands import api
-
-    print(api.report(folder, figures or ()))
-
-
-COMMANDS: list[Callable[..., None]] = [report, show, export]
+    print(islands.report(folder, figures or ()))

@@ -1,4 +1,4 @@
-"""The crew as Ray actors: one for each island, one for the rule pool, and the shared evaluators."""
+"""The executor whose workers are Ray actors: one for each island, one for the pool, and the evaluators."""
 
 import math
 import time
@@ -10,7 +10,7 @@ from typing import Any
 import ray
 
 from islands.cluster.capacity import evaluator_count, memory_limit, require_memory
-from islands.cluster.executor import POOL
+from islands.cluster.executor import POOL, Executor
 from islands.cluster.watcher import Watcher
 from islands.evaluators.actor import GONE, EvaluatorActor, RemoteEvaluators, Shell, revive
 from islands.evaluators.batches import BATCH_TURNS, Evaluators
@@ -55,17 +55,16 @@ def require_cluster_memory(plan: Plan, spread_from: float = 0) -> None:
     require_memory(plan, evaluators, room, "the cluster")
 
 
-class ActorExecutor:
-    """A `lasting` one serves one run after another: `hire` starts only the actors that it lacks."""
+class ActorExecutor(Executor):
+    """A `lasting` one serves one run after another: `start` starts only the actors that it lacks."""
 
-    one_process = False
+    one_process, hosts = False, 0
 
     def __init__(self, lasting: bool = True) -> None:
         self._lasting = lasting
-        self._opens = False  # has it played a Gymnasium or PettingZoo environment?
+        self._has_simulators = False  # has it played a Gymnasium or PettingZoo environment?
         self._actors: dict[type, list[Any]] = {EvaluatorActor: [], IslandActor: [], RulePoolActor: []}
-        self._stages: dict[int, tuple[Environment, Any]] = {}
-        self._hosts: set[str] = set()
+        self._references: dict[int, tuple[Environment, Any]] = {}
 
     def start(
         self, settings: Settings, evaluators: int | None = None, watcher: Watcher | None = None
@@ -73,7 +72,7 @@ class ActorExecutor:
         send_by_value()
         wanted = evaluator_count(settings, cluster_cpus()) if evaluators is None else evaluators
         self._islands, self._evaluators, self._timeout = settings.islands.count, wanted, settings.timeout
-        self._stages, self._may_choose = {}, settings.evaluators.count is None
+        self._references, self._may_choose = {}, settings.evaluators.count is None
         counts = {
             EvaluatorActor: wanted,
             IslandActor: self._islands,
@@ -81,65 +80,65 @@ class ActorExecutor:
         }
         for kind, count in counts.items():
             self._actors[kind] += [_remote(kind).remote() for _ in range(count - len(self._actors[kind]))]
-        started_on = [actor for kind, count in counts.items() for actor in self._actors[kind][:count]]
+        needed = [actor for kind, count in counts.items() for actor in self._actors[kind][:count]]
         try:
-            calls = [actor.ready.options(max_task_retries=-1).remote() for actor in started_on]
+            calls = [actor.ready.options(max_task_retries=-1).remote() for actor in needed]
             deadline = time.monotonic() + START_SECONDS
             while time.monotonic() < deadline:
                 ready, waiting = ray.wait(calls, num_returns=len(calls), timeout=0.5)
                 if not waiting:
                     break
                 (watcher or Watcher()).starting(len(ready), len(calls))
-            self._hosts = {host for host, _ in ray.get(calls, timeout=1)}
+            self.hosts = len({host for host, _ in ray.get(calls, timeout=1)})
         except ray.exceptions.RayError as error:
             raise RunError(f"the actors did not start: {error}") from None
 
     def close_environments(self, *kinds: type) -> None:
         """A killed actor closes nothing."""
-        if self._opens:
+        if self._has_simulators:
             calls = [actor.close.remote() for kind in kinds or self._actors for actor in self._actors[kind]]
             ray.wait(calls, num_returns=len(calls), timeout=CLOSE_SECONDS)
 
-    def dismiss(self, *kinds: type) -> None:
+    def stop(self, *kinds: type) -> None:
         self.close_environments(*kinds)
         for kind in kinds or self._actors:
             while self._actors[kind]:
                 ray.kill(self._actors[kind].pop())
 
-    def close_posts(self) -> None:
+    def release_workers(self) -> None:
         if not self._lasting:
-            self.dismiss(IslandActor, RulePoolActor)
+            self.stop(IslandActor, RulePoolActor)
 
     def evaluators(
-        self, environment: Environment, spaces: Spaces, post: int = POOL, turns: float = math.inf
+        self, environment: Environment, spaces: Spaces, worker: int = POOL, turns: float = math.inf
     ) -> Evaluators:
-        self._opens |= spaces.spaces is not None
+        self._has_simulators |= spaces.spaces is not None
         if not self._evaluators:
             return LocalEvaluators(environment, spaces)
-        share = self._evaluators if post == POOL else _share(self._islands, self._evaluators)
-        short = turns < share * BATCH_TURNS and self._lends_a_hand(environment)
-        home = LocalEvaluators(environment, spaces) if short else None
-        if home and share == 1:
-            return home
-        if id(environment) not in self._stages:
-            self._stages[id(environment)] = environment, ray.put((environment, spaces))
-        actors, stage = self._actors[EvaluatorActor][: self._evaluators], [self._stages[id(environment)][1]]
-        seats = [actors[(max(post, 0) * share + seat) % len(actors)] for seat in range(share)]
-        return RemoteEvaluators(seats, stage, self._timeout, home)
+        share = self._evaluators if worker == POOL else _share(self._islands, self._evaluators)
+        short = turns < share * BATCH_TURNS and self._may_play_locally(environment)
+        local = LocalEvaluators(environment, spaces) if short else None
+        if local and share == 1:
+            return local
+        if id(environment) not in self._references:
+            self._references[id(environment)] = environment, ray.put((environment, spaces))
+        actors = self._actors[EvaluatorActor][: self._evaluators]
+        slots = [actors[(max(worker, 0) * share + slot) % len(actors)] for slot in range(share)]
+        return RemoteEvaluators(slots, [self._references[id(environment)][1]], self._timeout, local)
 
-    def _lends_a_hand(self, environment: Environment) -> bool:
+    def _may_play_locally(self, environment: Environment) -> bool:
         """May an island play one batch of a short generation itself? A call costs it some milliseconds."""
         execution = environment._islands_execution
         compiled = execution is None or execution.compiled != "nothing"
         few = self._islands <= 2 * self._evaluators  # each then loads numba
-        core_is_free = len(self._hosts) == 1 or self._islands >= self._evaluators
+        core_is_free = self.hosts == 1 or self._islands >= self._evaluators
         return self._may_choose and compiled and few and core_is_free
 
-    def open(self, post: int, build: Callable[..., Any], *args: Any) -> Future[Any]:
-        return self._actor(post).open.remote(build, *args).future()
+    def open(self, worker: int, build: Callable[..., Any], *args: Any) -> Future[Any]:
+        return self._actor(worker).open.remote(build, *args).future()
 
-    def call(self, post: int, method: str, *args: Any) -> Future[Any]:
-        return self._actor(post).call.remote(method, *args).future()
+    def call(self, worker: int, method: str, *args: Any) -> Future[Any]:
+        return self._actor(worker).call.remote(method, *args).future()
 
     def answer(self, call: Future[Any]) -> Any:
         try:
@@ -147,14 +146,11 @@ class ActorExecutor:
         except GONE as error:
             raise LostError(str(error)) from None
 
-    def revive(self, post: int, hung: bool) -> None:
-        revive(self._actor(post), hung)
+    def revive(self, worker: int, hung: bool) -> None:
+        revive(self._actor(worker), hung)
 
-    def hosts(self) -> int:
-        return len(self._hosts)
-
-    def _actor(self, post: int) -> Any:
-        return self._actors[RulePoolActor][0] if post == POOL else self._actors[IslandActor][post]
+    def _actor(self, worker: int) -> Any:
+        return self._actors[RulePoolActor][0] if worker == POOL else self._actors[IslandActor][worker]
 
 
 def _share(islands: int, evaluators: int) -> int:

@@ -44,7 +44,7 @@ def sends_per_call(islands: int) -> int:
 
 
 @dataclass
-class Post:
+class IslandWorker:
     """What the driver knows of one island's actor."""
 
     retry: RetryPolicy
@@ -61,34 +61,28 @@ class Coordinator:
     ) -> None:
         self.plan, self.state, self.executor, self.watcher, self._save = plan, state, executor, watcher, save
         self.pool = PoolLink(plan, state, executor, watcher)
-        self.mail, self.stop = (
-            mail_for(plan, state, executor.one_process),
-            StopRule(plan, state, executor.one_process),
-        )
+        self.mail = mail_for(plan, state, executor.one_process)
+        self.stop = StopRule(plan, state, executor.one_process)
         # An island may itself be waiting for a hung evaluator, so it gets longer than they do.
-        self.posts = [
-            Post(RetryPolicy(f"island {n}", 3 * plan.settings.timeout)) for n in range(len(state.reached))
-        ]
-        self._snapshot_seconds = snapshot_seconds(
-            plan.settings, 1 if executor.one_process else len(self.posts)
-        )
+        timeout = 3 * plan.settings.timeout
+        self.workers = [IslandWorker(RetryPolicy(f"island {n}", timeout)) for n in range(len(state.reached))]
+        processes = 1 if executor.one_process else len(self.workers)
+        self._snapshot_seconds = snapshot_seconds(plan.settings, processes)
         self.began: float | None = None  # on the clock of `state.seconds`
         self.checkpoint_seconds = self.scoring_seconds = 0.0
-        self._idle = set(range(len(self.posts)))
+        self._idle = set(range(len(self.workers)))
         self._finished: SimpleQueue[tuple[int, Future[Any]]] = SimpleQueue()
         self._checkpoint_at = self._checked_at = time.monotonic()
         self._changed = True  # since the last checkpoint
 
     def start(self) -> None:
         """Load the islands, so that they all begin together."""
-        self._work_while(
-            lambda island: not (self.posts[island].loaded or self.watcher.interrupted) and self._load(island)
-        )
+        self._work_while(lambda n: not (self.workers[n].loaded or self.watcher.interrupted) and self._load(n))
         self.pool.wait_until_open()
         self._checkpoint_at = time.monotonic()
         self.began = self._checkpoint_at - self.state.seconds
-        for island, post in enumerate(self.posts):  # so that they do not all save at once
-            post.saved_at = self._checkpoint_at - self._snapshot_seconds * (1 - island / len(self.posts))
+        for island, worker in enumerate(self.workers):  # so that they do not all save at once
+            worker.saved_at = self._checkpoint_at - self._snapshot_seconds * (1 - island / len(self.workers))
 
     def evolve(self) -> None:
         """Returns once every island has stopped, and its snapshot is up to date."""
@@ -119,9 +113,9 @@ class Coordinator:
             for island in sorted(self._idle, key=lambda island: (self.state.reached[island], island)):
                 if dispatch(island):
                     self._idle.remove(island)
-                if self.executor.one_process and len(self._idle) < len(self.posts):
+                if self.executor.one_process and len(self._idle) < len(self.workers):
                     break  # the call has already run: file it before the next one
-            if len(self._idle) == len(self.posts):
+            if len(self._idle) == len(self.workers):
                 return
             try:
                 self._receive(*self._finished.get(timeout=0.2))
@@ -132,58 +126,54 @@ class Coordinator:
                 self.checkpoint(when_due=True)
 
     def _dispatch(self, island: int) -> bool:
-        state, post, config = self.state, self.posts[island], self.plan.configs[island]
+        state, worker, config = self.state, self.workers[island], self.plan.configs[island]
         start, halted = state.reached[island], self._halted
         until = start
         if not halted:
-            limit = min(state.goals[island], start + post.stretch, self.stop.limit(island))
+            limit = min(state.goals[island], start + worker.stretch, self.stop.limit(island))
             sends = (
                 at + 1
                 for at in range(start, limit)
                 if self.plan.destinations[island] and config.sends_after(at)
             )
-            until = self.mail.deliver(
-                island, next(islice(sends, sends_per_call(len(self.posts)) - 1, None), limit)
-            )
+            last_send = next(islice(sends, sends_per_call(len(self.workers)) - 1, None), limit)
+            until = self.mail.deliver(island, last_send)
         stopping = halted or until >= state.goals[island]
         if until == start and not (stopping and state.snapshots[island].generation < start):
             return False
-        if not post.loaded:
+        if not worker.loaded:
             return self._load(island)
-        save = stopping or time.monotonic() - post.saved_at > self._snapshot_seconds
+        save = stopping or time.monotonic() - worker.saved_at > self._snapshot_seconds
         intakes = {at: parcels for at, parcels in state.intakes[island].items() if at >= start}
-        return self._send(island, lambda: self.executor.call(island, "advance", until, intakes, save))
+        return self._send(island, self.executor.call, "advance", until, intakes, save)
 
     def _load(self, island: int) -> bool:
-        state, plan = self.state, self.plan
-        turns = plan.configs[island].turns_in_a_generation
+        state, plan, config = self.state, self.plan, self.plan.configs[island]
+        turns = config.turns_in_a_generation
         evaluators = self.executor.evaluators(plan.problem.environment, plan.spaces, island, turns)
         past = state.snapshots[island], state.reached[island], state.intakes[island]
-        return self._send(
-            island,
-            lambda: self.executor.open(island, restore, plan.configs[island], island, evaluators, *past),
-        )
+        return self._send(island, self.executor.open, restore, config, island, evaluators, *past)
 
-    def _send(self, island: int, call: Callable[[], Future[Any]]) -> bool:
-        post = self.posts[island]
-        post.called_at = time.monotonic()
-        post.call = call()
-        post.call.add_done_callback(lambda done: self._finished.put((island, done)))
+    def _send(self, island: int, call: Callable[..., Future[Any]], *args: Any) -> bool:
+        worker = self.workers[island]
+        worker.called_at = time.monotonic()
+        worker.call = call(island, *args)
+        worker.call.add_done_callback(lambda done: self._finished.put((island, done)))
         return True
 
     def _receive(self, island: int, call: Future[Any]) -> None:
-        post = self.posts[island]
-        if call is not post.call:  # a call that was given up for lost
+        worker = self.workers[island]
+        if call is not worker.call:  # a call that was given up for lost
             return
-        post.call = None
+        worker.call = None
         self._idle.add(island)
         try:
             report = self.executor.answer(call)
         except LostError:
             return self._lose(island, hung=False)
-        post.loaded = True
+        worker.loaded = True
         if report is not None:
-            post.retry.succeeded()
+            worker.retry.succeeded()
             self._file(island, report)
 
     def _file(self, island: int, report: Report) -> None:
@@ -192,13 +182,14 @@ class Coordinator:
             self._file_generations(island, report)
         if report.snapshot:
             since, reached = state.snapshots[island].generation, state.reached[island]
-            state.snapshots[island], self.posts[island].saved_at = deepcopy(report.snapshot), time.monotonic()
+            state.snapshots[island] = deepcopy(report.snapshot)
+            self.workers[island].saved_at = time.monotonic()
             state.intakes[island] = {at: p for at, p in state.intakes[island].items() if at >= reached}
             self.pool.add(island, since, reached, report.rules)  # last: it can fail, and the state is whole
         self.watcher.progress(state)
 
     def _file_generations(self, island: int, report: Report) -> None:
-        state, post, now, lived = self.state, self.posts[island], time.monotonic(), len(report.history)
+        state, worker, now, lived = self.state, self.workers[island], time.monotonic(), len(report.history)
         assert self.began is not None
         state.reached[island] += lived
         self.scoring_seconds += report.scoring_seconds
@@ -209,25 +200,23 @@ class Coordinator:
         state.history.append(history)
         state.migrations.append(join([report.migrations]))
         for parcel in report.parcels:
-            self.mail.post(parcel._replace(genomes=join([parcel.genomes]), scores=parcel.scores.copy()))
+            self.mail.send(parcel._replace(genomes=join([parcel.genomes]), scores=parcel.scores.copy()))
         self.stop.note(history)
-        post.stretch = max(
-            1, min(8 * post.stretch, int(STRETCH_SECONDS * lived / (now - post.called_at + 1e-6)))
-        )
+        fitting = int(STRETCH_SECONDS * lived / (now - worker.called_at + 1e-6))
+        worker.stretch = max(1, min(8 * worker.stretch, fitting))
 
     def _time_out_calls(self) -> None:
         now = time.monotonic()
         if now - self._checked_at > 0.2:
             self._checked_at = now
-            for island, post in enumerate(self.posts):
-                if post.call and not post.call.done() and now - post.called_at > post.retry.timeout:
-                    post.call = None
-                    self._idle.add(island)
+            for island, worker in enumerate(self.workers):
+                if worker.call and not worker.call.done() and now - worker.called_at > worker.retry.timeout:
                     self._lose(island, hung=True)
 
     def _lose(self, island: int, hung: bool) -> None:
-        post = self.posts[island]
-        post.loaded, post.stretch = False, 1
-        post.retry.failed(hung)
+        worker = self.workers[island]
+        worker.call, worker.loaded, worker.stretch = None, False, 1
+        self._idle.add(island)
+        worker.retry.failed(hung)
         self.watcher.say(f"Island {island} {'hung' if hung else 'was lost'}; restoring it.")
         self.executor.revive(island, hung)

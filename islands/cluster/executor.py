@@ -10,64 +10,56 @@ from islands.evaluators.environment import Environment
 from islands.evaluators.local import LocalEvaluators
 from islands.evaluators.spaces import Spaces
 
-#: A post is an island's number, or this.
+#: A worker is an island's number, or this.
 POOL = -1
 
 
 class Executor(Protocol):
     one_process: bool
+    hosts: int
 
     def evaluators(
-        self, environment: Environment, spaces: Spaces, post: int = POOL, turns: float = inf
+        self, environment: Environment, spaces: Spaces, worker: int = POOL, turns: float = inf
     ) -> Evaluators:
-        """What `post` plays on, about `turns` at a time. The pool's can be used by the driver too."""
+        """What `worker` plays on, about `turns` at a time. The pool's can be used by the driver too."""
 
-    def open(self, post: int, build: Callable[..., Any], *args: Any) -> Future[Any]:
-        """Have `post` hold `build(*args)`."""
+    def open(self, worker: int, build: Callable[..., Any], *args: Any) -> Future[Any]:
+        """Have `worker` hold `build(*args)`."""
 
-    def call(self, post: int, method: str, *args: Any) -> Future[Any]: ...
+    def call(self, worker: int, method: str, *args: Any) -> Future[Any]: ...
 
     def answer(self, call: Future[Any]) -> Any:
         """A finished call's result. Raises LostError if it should be made again."""
+        return call.result()
 
-    def revive(self, post: int, hung: bool) -> None:
-        """Wait until a lost post can be opened again."""
+    def revive(self, worker: int, hung: bool) -> None:
+        """Wait until a lost worker can be opened again."""
+        return
 
-    def close_posts(self) -> None:
+    def release_workers(self) -> None:
         """The islands and the pool have done their work, and the closing tests can use their memory."""
 
-    def hosts(self) -> int: ...
 
-
-class InlineExecutor:
-    one_process = True
+class InlineExecutor(Executor):
+    one_process, hosts = True, 1
 
     def __init__(self) -> None:
         self._held: dict[int, Any] = {}
         self._evaluators: dict[int, LocalEvaluators] = {}
 
     def evaluators(
-        self, environment: Environment, spaces: Spaces, post: int = POOL, turns: float = inf
+        self, environment: Environment, spaces: Spaces, worker: int = POOL, turns: float = inf
     ) -> Evaluators:
         return self._evaluators.setdefault(id(environment), LocalEvaluators(environment, spaces))
 
-    def open(self, post: int, build: Callable[..., Any], *args: Any) -> Future[Any]:
-        return _now(lambda: self._held.update({post: build(*args)}))
+    def open(self, worker: int, build: Callable[..., Any], *args: Any) -> Future[Any]:
+        return _now(lambda: self._held.update({worker: build(*args)}))
 
-    def call(self, post: int, method: str, *args: Any) -> Future[Any]:
-        return _now(lambda: getattr(self._held[post], method)(*args))
+    def call(self, worker: int, method: str, *args: Any) -> Future[Any]:
+        return _now(lambda: getattr(self._held[worker], method)(*args))
 
-    def answer(self, call: Future[Any]) -> Any:
-        return call.result()
-
-    def revive(self, post: int, hung: bool) -> None:
-        pass
-
-    def close_posts(self) -> None:
+    def release_workers(self) -> None:
         self._held.clear()
-
-    def hosts(self) -> int:
-        return 1
 
 
 def _now(work: Callable[[], Any]) -> Future[Any]:

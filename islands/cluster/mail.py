@@ -19,7 +19,7 @@ class Mail:
         self.plan, self.state = plan, state
         self.capacity = plan.settings.migration.mailbox  # parcels from each neighbour
 
-    def post(self, parcel: Parcel) -> None:
+    def send(self, parcel: Parcel) -> None:
         for target in self.plan.destinations[parcel.source]:
             box = self.state.mailboxes[target]
             box.append(parcel)

@@ -29,17 +29,6 @@ class State:
     tuning: dict[str, Any] | None = None
     seconds: float = 0.0
 
-    @classmethod
-    def new(cls, islands: int, generations: int, pool: np.ndarray) -> "State":
-        return cls(
-            snapshots=[Snapshot()] * islands,
-            intakes=[{} for _ in range(islands)],
-            reached=[0] * islands,
-            goals=[generations] * islands,
-            mailboxes=[[] for _ in range(islands)],
-            pool=pool,
-        )
-
     def whole_history(self) -> np.ndarray:
         self.history = [join(self.history)]
         return self.history[0][np.lexsort((self.history[0]["generation"], self.history[0]["island"]))]

@@ -24,7 +24,7 @@ def main() -> None:
     user = psutil.Process().username()
     own = [p for p in psutil.process_iter(["name", "username"]) if p.info["username"] == user]
     raylets = [process for process in own if process.info["name"] == "raylet"]
-    # If the raylet goes first, this machine is being started again, with a vigil of its own.
+    # If the raylet goes first, this machine is being started again, with a watchdog of its own.
     while any(raylet.is_running() for raylet in raylets):
         if has_stopped(sys.argv[1], int(sys.argv[2])):
             subprocess.run(["ray", "stop", "--force"], check=False)

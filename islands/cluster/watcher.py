@@ -1,4 +1,4 @@
-"""Whoever follows a run: it hears of progress, and can ask the run to stop."""
+"""A watcher hears of a run's or a sweep's progress, and can ask it to stop, as signals do."""
 
 import logging
 import signal
@@ -45,6 +45,9 @@ class Watcher:
 
     def tuned(self, rounds: int, total: int, score: float) -> None:
         pass
+
+    def advance(self, done: float, total: int) -> None:
+        """Of a sweep's runs. `done` counts one under way by the share that it has lived."""
 
 
 @contextmanager

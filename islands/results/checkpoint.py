@@ -36,28 +36,23 @@ class Checkpoints:
 
     def load(self, say: Callable[[str], None]) -> tuple[State | None, list[Path]]:
         """The newest whole checkpoint, or None for the run's start, and the damaged ones that are newer."""
-        damaged: list[Path] = []
+        state, damaged, instead = None, [], "the start of the run"
         for file in reversed(self.files()):
             try:
-                state = decode(file.read_bytes())
+                state, instead = decode(file.read_bytes()), f"the checkpoint before it, {file.name}"
+                break
             except OSError as error:
                 raise InputError(f"cannot read {file}: {error.strerror}") from None
             except ValueError:
                 damaged.append(file)
-            else:
-                return state, _announced(damaged, f"the checkpoint before it, {file.name}", say)
-        if damaged and int(damaged[-1].stem) > 1:
+        if state is None and damaged and int(damaged[-1].stem) > 1:
             raise InputError(
                 f"every checkpoint in {self.folder} is damaged (truncated or altered). "
                 "Restore one from a backup, or delete them to run again from the start."
             )
-        return None, _announced(damaged, "the start of the run", say)
-
-
-def _announced(damaged: list[Path], instead: str, say: Callable[[str], None]) -> list[Path]:
-    for file in damaged:
-        say(f"{file} is damaged (truncated or altered); falling back to {instead}.")
-    return damaged
+        for file in damaged:
+            say(f"{file} is damaged (truncated or altered); falling back to {instead}.")
+        return state, damaged
 
 
 def encode(state: State) -> bytes:

@@ -12,7 +12,7 @@ from islands.evaluators.errors import InputError
 from islands.evaluators.spaces import Spaces
 from islands.settings.load import validate
 from islands.settings.model import Settings
-from islands.storage.files import read_json
+from islands.storage.files import read_json, write_json
 from islands.storage.lock import sole_writer
 from islands.storage.places import locate, make_folder, named
 
@@ -37,6 +37,11 @@ def summary_of(folder: Path) -> dict[str, Any]:
     if not isinstance(summary, dict) or "status" not in summary:
         raise InputError(f"{file} is damaged: it has no status")
     return summary
+
+
+def mark_failed(folder: Path, error: str) -> None:
+    """The rest of the summary still tells of the last checkpoint."""
+    write_json(folder / SUMMARY, summary_of(folder) | {"status": "failed", "error": error})
 
 
 def locked(folder: Path) -> AbstractContextManager[None]:
@@ -67,12 +72,17 @@ def read_description(folder: Path) -> dict[str, Any]:
         if (folder / UNSTARTED).exists():
             raise InputError(f"the run in {folder} never started; run it again, with the same --out")
         raise InputError(f"{named(folder)} is not a run folder: it has no run.json")
-    description = read_json(folder / "run.json")
+    return read_versioned(folder / "run.json")
+
+
+def read_versioned(file: Path) -> dict[str, Any]:
+    """A run's or a sweep's description, if this version knows its format."""
+    description = read_json(file)
     found = description.get("format") if isinstance(description, dict) else None
     if isinstance(found, int) and found > FORMAT:
-        raise InputError(f"{folder} has format {found}, newer than this version's {FORMAT}; upgrade islands")
+        raise InputError(f"{file} has format {found}, newer than this version's {FORMAT}; upgrade islands")
     if found != FORMAT:
-        raise InputError(f"{folder / 'run.json'} is damaged: it names no known format")
+        raise InputError(f"{file} is damaged: it names no known format")
     return description
 
 

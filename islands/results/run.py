@@ -10,7 +10,6 @@ from typing import Any, Literal
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 from pydantic import BaseModel, ValidationError
 
 from islands.cluster.watcher import log
@@ -22,6 +21,7 @@ from islands.results.extension import is_pending, results_of
 from islands.results.findings import Champion, Findings
 from islands.results.folder import SUMMARY, read_description, read_settings, read_spaces, resume_command
 from islands.results.rule_tables import books_from_table, pool_from_table
+from islands.results.tables import stored_table
 from islands.settings.load import for_island
 from islands.storage.files import read_json
 from islands.storage.places import named
@@ -53,6 +53,13 @@ class _Summary(BaseModel):
 class Run(Stored):
     """`summary` is summary.json. The other results are Arrow tables. All stay as they were first read."""
 
+    history = stored_table("history")
+    migrations = stored_table("migrations")
+    rules = stored_table("rules")
+    tuned = stored_table("tuned")  #: the rules of `rules-tuned` and `rules-compact`
+    tuning = stored_table("tuning")  #: for each round, how many rules there were, and their mean score
+    tests = stored_table("tests")  #: every controller's objectives on every test episode
+
     def __init__(self, folder: str | Path | Storage, inner: Path | None = None) -> None:
         super().__init__(folder, inner)
         while not self._read():
@@ -74,33 +81,6 @@ class Run(Stored):
     def __repr__(self) -> str:
         status, generations = self.summary["status"], self.summary["generations"]
         return f"Run({named(self.folder)!r}, {status}, {generations} generations)"
-
-    @cached_property
-    def history(self) -> pa.Table:
-        return self._table("history")
-
-    @cached_property
-    def migrations(self) -> pa.Table:
-        return self._table("migrations")
-
-    @cached_property
-    def rules(self) -> pa.Table:
-        return self._table("rules")
-
-    @cached_property
-    def tuned(self) -> pa.Table:
-        """The rules of `rules-tuned` and `rules-compact`."""
-        return self._table("tuned")
-
-    @cached_property
-    def tuning(self) -> pa.Table:
-        """Each round of tuning: how many rules there were, and their mean first objective."""
-        return self._table("tuning")
-
-    @cached_property
-    def tests(self) -> pa.Table:
-        """Every controller's objectives on every test episode."""
-        return self._table("tests")
 
     @cached_property
     def front(self) -> pa.Table:
@@ -153,16 +133,8 @@ class Run(Stored):
             if source == results_of(self.folder):
                 raise InputError(str(error)) from None
             return False
-        return source == results_of(self.folder) and str(self.summary) == str(
-            read_json(self.folder / SUMMARY)
-        )
-
-    def _table(self, name: str) -> pa.Table:
-        content = self._result(f"{name}.parquet")
-        try:
-            return pq.ParquetFile(pa.BufferReader(content)).read()
-        except (pa.ArrowException, OSError) as error:
-            raise InputError(f"{self.folder / name}.parquet is damaged: {error}") from None
+        summary = read_json(self.folder / SUMMARY)
+        return source == results_of(self.folder) and str(self.summary) == str(summary)
 
     def _result(self, name: str) -> bytes:
         if name not in self._files:

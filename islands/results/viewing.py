@@ -67,13 +67,8 @@ def export(
 
     Left out, `format` follows the ending of `out`. `limit` is the most rules to list, and 0 is all.
     """
-    format = (
-        format.lower()
-        if format
-        else FORMATS.get(Path(without_secrets(str(out))).suffix.lower())
-        if out
-        else "python"
-    )
+    ending = Path(without_secrets(str(out))).suffix.lower() if out else ".py"
+    format = format.lower() if format else FORMATS.get(ending)
     if format not in FORMATS.values():
         raise InputError("--format must be python, dot, csv or latex")
     if format == "python" and limit:
@@ -83,10 +78,10 @@ def export(
         text = view.python()
     elif format == "csv":
         text = as_csv(view.table(_most(limit, None)))
+    elif format == "dot":
+        text = view.diagram(_most(limit, LISTED)).dot()
     else:
-        text = (
-            view.diagram(_most(limit, LISTED)).dot() if format == "dot" else view.latex(_most(limit, LISTED))
-        )
+        text = view.latex(_most(limit, LISTED))
     if out:
         write_file(out, text.encode())
     return text

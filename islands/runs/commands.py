@@ -1,9 +1,8 @@
-"""Run, resume, replay and evaluate: what the command and the Python functions both call."""
+"""`run`, `resume`, `replay` and `evaluate`. The commands call these too, with a `watcher` that draws."""
 
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +10,11 @@ import numpy as np
 
 from islands.cluster.executor import InlineExecutor
 from islands.cluster.state import State
-from islands.cluster.watcher import Watcher
+from islands.cluster.watcher import Watcher, interruptible
+from islands.evaluators.environment import Environment
 from islands.evaluators.errors import InputError
 from islands.evolution.plan import Plan, make_plan
-from islands.plugins.resolver import Objects
+from islands.plugins.resolver import Objects, set_aside
 from islands.reports import write_run_report
 from islands.results import extension
 from islands.results.catalogue import players
@@ -31,62 +31,84 @@ from islands.results.folder import (
 )
 from islands.results.held_out import HeldOut
 from islands.results.run import Run
-from islands.runs import initial_state as beginnings
+from islands.runs import initial_state
+from islands.runs.backend import Backend, admit, started_on
 from islands.runs.execute import execute, mark_unfinished
 from islands.runs.identity import code_record, describe, stored_plan
-from islands.runs.venue import Venue, admit, started_on, stoppable
 from islands.settings.live_code import in_use
-from islands.settings.load import allow_only, changed
+from islands.settings.load import Source, allow_only, changed, load_settings
 from islands.settings.model import ADJUSTABLE_KEYS, Settings
 from islands.storage.files import write_atomically, write_json
 from islands.storage.places import named, new_folder
 from islands.storage.storage import Place, Storage, Stored, within, writable
+
+Changes = Mapping[str, Any] | None
 
 #: What a stored run can change without becoming another run.
 RESUME_KEYS = ("generations", "evaluators.count", "stop", "checkpoint", "timeout", "test", "report")
 EVALUATE_KEYS = ("problem", "test", "seed", *ADJUSTABLE_KEYS, "rules.c", "rules.matching")
 
 
+@interruptible()
 def run(
-    settings: Settings,
-    objects: Objects,
-    out: str | Path | None,
-    venue: Venue,
-    watcher: Watcher,
-    name: str = "run",
+    source: Source = "tileworld-quick",
+    set: Changes = None,
+    *,
+    environment: Environment | type[Environment] | None = None,
+    seed: int | None = None,
+    out: str | Path | None = None,
+    inline: bool = False,
+    address: str | None = None,
+    watcher: Watcher | None = None,
 ) -> Run:
-    """Without `out`, it gets a new folder that is called after `name`."""
+    """Run a preset, a YAML file or a mapping of settings, with the keys in `set` changed.
+
+    `environment` is your own problem. Your own policies can be given in `set` as functions.
+    """
+    given = {key: one for key, one in {"problem.name": environment, "seed": seed}.items() if one is not None}
+    plain, objects = set_aside({"source": source, "changes": {**(set or {}), **given}})
+    settings = load_settings(plain["source"], plain["changes"])
+    backend, watcher = Backend(inline, address), watcher or Watcher()
     with in_use(objects.values()):
         started, plan = time.monotonic(), make_plan(settings, objects)
-        state = beginnings.new_state(plan, watcher)
-        admit(plan, venue)
-        return _run_new(plan, state, out or new_folder(name), venue, watcher, started)
+        state = initial_state.new_state(plan, watcher)
+        admit(plan, backend)
+        out = out or new_folder("run" if isinstance(source, Mapping) else str(source))
+        return _run_new(plan, state, out, backend, watcher, started)
 
 
-def resume(place: Place, changes: Mapping[str, Any], objects: Objects, venue: Venue, watcher: Watcher) -> Run:
-    """Of an extension that is interrupted, it returns what that has so far."""
-    started = time.monotonic()
+@interruptible()
+def resume(
+    folder: Place,
+    set: Changes = None,
+    *,
+    objects: Sequence[Any] = (),
+    inline: bool = False,
+    address: str | None = None,
+    watcher: Watcher | None = None,
+) -> Run:
+    """Go on from the last checkpoint. `objects` are any that the run was given from Python.
+
+    Of an extension that is interrupted, it returns what that has so far.
+    """
+    started, changes = time.monotonic(), dict(set or {})
+    backend, watcher = Backend(inline, address), watcher or Watcher()
     allow_only(changes, RESUME_KEYS, "resume")
-    with in_use(objects.values()), writable(place, watcher.say) as storage:
-        home = home_of(storage.folder / within(place))
+    with in_use(objects), writable(folder, watcher.say) as storage:
+        home = home_of(storage.folder / within(folder))
         read_description(home)
         with locked(home):
             extension.settle(home, storage.publish)
             if pending := extension.is_pending(home):
                 watcher.say(f"Going on with the pending extension of {named(home)}.")
             folder = home / EXTENSION if pending else home
-            plan, state = reopen(folder, changes, objects, watcher)
+            plan, state = _reopen(folder, changes, _by_name(objects), watcher)
             settings = changed(read_settings(folder), changes)
             if not pending and _has_finished(home):
                 _go_on(folder := extension.begin(home), plan, state, settings)
                 storage.publish()
             try:
-                with stoppable(folder, watcher), started_on(plan, venue, watcher) as executor:
-                    _go_on(folder, plan, state, settings)
-                    execute(
-                        plan, state, folder, executor, watcher, started, partial(_save, storage, folder, plan)
-                    )
-                finish(folder, watcher)
+                _carry_out(plan, state, settings, storage, folder, backend, watcher, started)
                 if folder != home and _has_finished(folder):
                     extension.adopt(folder := home, storage.publish)
             finally:
@@ -95,17 +117,28 @@ def resume(place: Place, changes: Mapping[str, Any], objects: Objects, venue: Ve
             return Run(storage, folder)
 
 
-def replay(place: Place, out: str | Path, objects: Objects, venue: Venue, watcher: Watcher) -> Run:
-    started, original = time.monotonic(), _opened(place)
+@interruptible()
+def replay(
+    folder: Place,
+    out: str | Path,
+    *,
+    objects: Sequence[Any] = (),
+    inline: bool = False,
+    address: str | None = None,
+    watcher: Watcher | None = None,
+) -> Run:
+    """Repeat a run from its migration log."""
+    backend, watcher = Backend(inline, address), watcher or Watcher()
+    started, original = time.monotonic(), _opened(folder)
     folder = extension.results_of(original.folder)
-    with in_use(objects.values()):
-        plan = stored_plan(folder, {}, objects, watcher.say)
-        state = beginnings.first_state(folder, plan)
+    with in_use(objects):
+        plan = stored_plan(folder, {}, _by_name(objects), watcher.say)
+        state = initial_state.first_state(folder, plan)
         lived = original.history["island"].to_numpy()
         state.script = original.migration_log()
         state.goals = np.bincount(lived, minlength=plan.settings.islands.count).tolist()
-        admit(plan, venue)
-        repeated = _run_new(plan, state, out, venue, watcher, started)
+        admit(plan, backend)
+        repeated = _run_new(plan, state, out, backend, watcher, started)
     if original.summary["status"] == repeated.summary["status"] == "finished":
         same, name = original.summary["digest"] == repeated.summary["digest"], named(original.folder)
         watcher.say(
@@ -116,14 +149,23 @@ def replay(place: Place, out: str | Path, objects: Objects, venue: Venue, watche
     return repeated
 
 
+@interruptible()
 def evaluate(
-    place: Place, names: Sequence[str], changes: Mapping[str, Any], objects: Objects
+    folder: Place,
+    controller: str | Sequence[str] | None = None,
+    set: Changes = None,
+    *,
+    objects: Sequence[Any] = (),
 ) -> dict[str, Any]:
-    """Test a stored run's controllers, perhaps on another problem of the same kind. It changes no file."""
-    allow_only(changes, EVALUATE_KEYS, "evaluate")
-    run = _opened(place)
-    with in_use(objects.values()):
-        plan = stored_plan(extension.results_of(run.folder), dict(changes), objects)
+    """Test a stored run's controllers, perhaps on another problem of the same kind. It changes no file.
+
+    The result has `score` and `test`, as the summary does.
+    """
+    names = [controller] if controller and isinstance(controller, str) else controller or ()
+    allow_only(changes := dict(set or {}), EVALUATE_KEYS, "evaluate")
+    run = _opened(folder)
+    with in_use(objects):
+        plan = stored_plan(extension.results_of(run.folder), changes, _by_name(objects))
         if plan.settings.rules.c != run.settings.rules.c:
             run.findings.c = {}
         held_out = HeldOut(plan, InlineExecutor())
@@ -144,17 +186,15 @@ def evaluate(
 def create(folder: Path, plan: Plan, state: State) -> None:
     """Make a claimed, empty folder into a run that can be resumed."""
     write_atomically(folder / UNSTARTED, b"")
-    beginnings.keep_first_state(folder, state)
+    initial_state.keep_first_state(folder, state)
     mark_unfinished(folder, plan, state)
     describe(folder, plan)
     (folder / UNSTARTED).unlink()
 
 
-def reopen(
-    folder: Path, changes: Mapping[str, Any], objects: Objects, watcher: Watcher
-) -> tuple[Plan, State]:
-    plan = stored_plan(folder, dict(changes), objects, watcher.say)
-    state, generations = beginnings.last_state(folder, plan, watcher), plan.settings.generations
+def _reopen(folder: Path, changes: dict[str, Any], objects: Objects, watcher: Watcher) -> tuple[Plan, State]:
+    plan = stored_plan(folder, changes, objects, watcher.say)
+    state, generations = initial_state.last_state(folder, plan, watcher), plan.settings.generations
     if generations < max(state.reached):
         raise InputError(f"generations = {generations}: the run has already reached {max(state.reached)}")
     if state.script is not None and "generations" in changes and state.reached != state.goals:
@@ -164,12 +204,8 @@ def reopen(
     return plan, state
 
 
-def finish(folder: Path, watcher: Watcher) -> None:
-    if read_settings(folder).report:
-        watcher.stage("writing the report")
-        write_run_report(folder)
-    else:  # an earlier one tells of other results
-        (folder / "report.html").unlink(missing_ok=True)
+def _by_name(objects: Sequence[Any]) -> Objects:
+    return set_aside(dict(enumerate(objects)))[1]
 
 
 def _opened(place: Place) -> Run:
@@ -191,19 +227,37 @@ def _go_on(folder: Path, plan: Plan, state: State, settings: Settings) -> None:
     mark_unfinished(folder, plan, state)
 
 
-def _save(storage: Storage, folder: Path, plan: Plan, state: State) -> None:
-    Checkpoints(folder).save(state)
-    mark_unfinished(folder, plan, state)
-    storage.changed(folder)
-
-
 def _run_new(
-    plan: Plan, state: State, out: str | Path, venue: Venue, watcher: Watcher, started: float
+    plan: Plan, state: State, out: str | Path, backend: Backend, watcher: Watcher, started: float
 ) -> Run:
     with writable(out, watcher.say) as storage, claimed(folder := storage.folder):
         create(folder, plan, state)
         storage.publish()
-        with stoppable(folder, watcher), started_on(plan, venue, watcher) as executor:
-            execute(plan, state, folder, executor, watcher, started, partial(_save, storage, folder, plan))
-        finish(folder, watcher)
+        _carry_out(plan, state, None, storage, folder, backend, watcher, started)
         return Run(storage)
+
+
+def _carry_out(
+    plan: Plan,
+    state: State,
+    changed_to: Settings | None,
+    storage: Storage,
+    folder: Path,
+    backend: Backend,
+    watcher: Watcher,
+    started: float,
+) -> None:
+    def save(state: State) -> None:
+        Checkpoints(folder).save(state)
+        mark_unfinished(folder, plan, state)
+        storage.changed(folder)
+
+    with started_on(plan, folder, backend, watcher) as executor:
+        if changed_to:  # only now, so that a refusal leaves the folder as it was
+            _go_on(folder, plan, state, changed_to)
+        execute(plan, state, folder, executor, watcher, started, save)
+    if plan.settings.report:
+        watcher.stage("writing the report")
+        write_run_report(folder)
+    else:  # an earlier one tells of other results
+        (folder / "report.html").unlink(missing_ok=True)

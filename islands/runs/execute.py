@@ -17,12 +17,12 @@ from islands.evaluators.errors import InputError, RunError
 from islands.evolution.plan import Plan
 from islands.results.catalogue import players
 from islands.results.findings import Findings, find
-from islands.results.folder import FORMAT, resume_command
+from islands.results.folder import FORMAT, SUMMARY, mark_failed, resume_command
 from islands.results.held_out import HeldOut
 from islands.rules.table import BAD, GOOD
 from islands.runs.tuning import tune
 from islands.runs.writing import digest, write_results
-from islands.storage.files import WriteError, read_json, write_json
+from islands.storage.files import WriteError, write_json
 
 #: After an interruption, only these are tested, so that the run stops soon.
 QUICK = ("champion", "champion-frozen", "random")
@@ -50,11 +50,11 @@ def execute(
         seconds |= {"evolve": state.seconds, "checkpoints": coordinator.checkpoint_seconds}
         seconds["scoring"] = coordinator.scoring_seconds
         seconds["total"] = time.monotonic() - started
-        write_json(folder / "summary.json", summary | {"hosts": executor.hosts(), "seconds": seconds})
+        write_json(folder / SUMMARY, summary | {"hosts": executor.hosts, "seconds": seconds})
     except WriteError as error:
-        with suppress(WriteError, InputError):  # the summary still tells of the last checkpoint
-            summary = read_json(folder / "summary.json")
-            write_json(folder / "summary.json", summary | {"status": "failed", "error": str(error)})
+        with suppress(WriteError, InputError):
+            if (folder / SUMMARY).exists():  # a sweep's worker has none, and its driver does this
+                mark_failed(folder, str(error))
         raise WriteError(f"{error}. Make room, then go on with: {resume_command(folder)}") from None
     except Exception as error:
         raise _fail(coordinator, folder, error) from error
@@ -82,7 +82,7 @@ def bare_summary(plan: Plan, state: State, status: str) -> dict[str, Any]:
 
 def mark_unfinished(folder: Path, plan: Plan, state: State) -> None:
     """So the summary is true even if the process is killed."""
-    write_json(folder / "summary.json", bare_summary(plan, state, "interrupted"))
+    write_json(folder / SUMMARY, bare_summary(plan, state, "interrupted"))
 
 
 def _conclude(coordinator: Coordinator, folder: Path) -> dict[str, Any]:
@@ -91,7 +91,7 @@ def _conclude(coordinator: Coordinator, folder: Path) -> dict[str, Any]:
     books = tune(coordinator) if stopped_by else None
     if books is None:
         stopped_by = None
-    coordinator.executor.close_posts()
+    coordinator.executor.release_workers()
     held_out = HeldOut(plan, coordinator.executor)
     watcher.stage("picking the champion")
     findings = find(state, held_out)
@@ -154,7 +154,7 @@ def _fail(coordinator: Coordinator, folder: Path, error: Exception) -> RunError:
         write_results(folder, coordinator.plan, coordinator.state, Findings(coordinator.state.pool), {})
     with suppress(WriteError):
         summary = bare_summary(coordinator.plan, coordinator.state, "failed")
-        write_json(folder / "summary.json", summary | {"error": message})
+        write_json(folder / SUMMARY, summary | {"error": message})
     return RunError(f"{message}\nThe run stopped at its last checkpoint. To go on: {resume_command(folder)}")
 
 

@@ -57,8 +57,15 @@ def last_state(folder: Path, plan: Plan, watcher: Watcher) -> State:
 
 
 def _empty(plan: Plan) -> State:
-    pool = np.zeros(0, rule_dtype(Codec(plan.spaces).words))
-    return State.new(plan.settings.islands.count, plan.settings.generations, pool)
+    islands = plan.settings.islands.count
+    return State(
+        snapshots=[Snapshot()] * islands,
+        intakes=[{} for _ in range(islands)],
+        reached=[0] * islands,
+        goals=[plan.settings.generations] * islands,
+        mailboxes=[[] for _ in range(islands)],
+        pool=np.zeros(0, rule_dtype(Codec(plan.spaces).words)),
+    )
 
 
 def _donor(plan: Plan, key: str, folder: Path, watcher: Watcher) -> State:

@@ -9,15 +9,14 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from islands.cluster.state import State
 from islands.evolution import records
 from islands.evolution.plan import Plan
 from islands.results.findings import Champion, Findings
-from islands.results.folder import FORMAT
 from islands.results.rule_tables import books_to_table, pool_to_table
-from islands.storage.files import write_atomically, write_json
+from islands.results.tables import write_table
+from islands.storage.files import write_json
 from islands.views.stored import record
 
 
@@ -44,13 +43,6 @@ def write_results(
         "c": findings.c,
     }
     write_json(folder / "champions.json", champions)
-
-
-def write_table(path: Path, columns: dict[str, Any] | pa.Table) -> None:
-    sink = pa.BufferOutputStream()
-    table = pa.table(columns).replace_schema_metadata({"islands.format": str(FORMAT)})
-    pq.write_table(table, sink, compression="zstd")
-    write_atomically(path, sink.getvalue().to_pybytes())
 
 
 def _test_columns(tests: dict[str, np.ndarray], objectives: list[str]) -> dict[str, Any]:

@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
+from tempfile import mkdtemp
 from typing import Any, Self
+from weakref import finalize
 
 from pyarrow import fs
 
 from islands.evaluators.errors import InputError, RunError
 from islands.storage.lease import Lease
 from islands.storage.places import COPIES, new_folder, without_secrets
-from islands.storage.scratch import scratch_folder
 from islands.storage.storage import Storage
 
 #: Here a file appears whole or not at all. Elsewhere it is written under another name first.
@@ -39,11 +40,12 @@ class Mirror(Storage):
 
     def __init__(self, uri: str) -> None:
         self._name, self._sender = without_secrets(uri).rstrip("/"), ThreadPoolExecutor(1)
-        self._kept = ExitStack()  # the folder lasts as long as this object
+        scratch = mkdtemp(prefix="islands-")
+        finalize(self, shutil.rmtree, scratch, ignore_errors=True)
         self._sent: dict[Path, Any] = {}
         self._rescued = False
         name = PurePosixPath(self._name).name.strip(".") or "results"
-        super().__init__(self._kept.enter_context(scratch_folder()) / name)
+        super().__init__(Path(scratch, name))
         self.place, COPIES[self.folder] = uri, self._name
         with self._reaching():
             self._files, root = connect(uri)
@@ -114,27 +116,27 @@ class Mirror(Storage):
     def _send(self, folder: Path) -> None:
         """Summaries are read first and sent last, so none that has arrived speaks of files that have not."""
         self._lease.check()
-        summaries = {file: self._news(file) for file in folder.rglob("summary.json")}
+        summaries = {file: self._read_if_changed(file) for file in folder.rglob("summary.json")}
         files = {file for file in folder.rglob("[!.]*") if file.is_file()}
         for file in sorted(files - summaries.keys(), key=lambda file: (file.name == "run.json", file)):
-            self._put(file, self._news(file))
+            self._put(file, self._read_if_changed(file))
         for file in [file for file in self._sent if file not in files and file.is_relative_to(folder)]:
             with suppress(FileNotFoundError):
                 self._files.delete_file(self._remote(file))
             del self._sent[file]
-        for file, news in summaries.items():
-            self._put(file, news)
+        for file, changed in summaries.items():
+            self._put(file, changed)
 
-    def _news(self, file: Path) -> tuple[Any, bytes] | None:
+    def _read_if_changed(self, file: Path) -> tuple[Any, bytes] | None:
         with suppress(FileNotFoundError), file.open("rb") as source:  # a checkpoint may have just gone
             if (version := _version(os.fstat(source.fileno()))) != self._sent.get(file):
                 return version, source.read()
         return None
 
-    def _put(self, file: Path, news: tuple[Any, bytes] | None) -> None:
-        if news is not None:
-            put(self._files, self._remote(file), news[1])
-            self._sent[file] = news[0]
+    def _put(self, file: Path, changed: tuple[Any, bytes] | None) -> None:
+        if changed is not None:
+            put(self._files, self._remote(file), changed[1])
+            self._sent[file] = changed[0]
 
     def _remote(self, file: Path) -> str:
         return str(PurePosixPath(self._root, file.relative_to(self.folder)))

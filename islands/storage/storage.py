@@ -35,7 +35,7 @@ Place = str | Path | Stored
 
 
 def within(place: Place) -> Path:
-    """Its folder, from its outlet's."""
+    """Its folder, relative to its storage's."""
     return place.folder.relative_to(place.storage.folder) if isinstance(place, Stored) else Path()
 
 

@@ -209,12 +209,8 @@ def _comparison(samples: Samples, a: str, metric_a: str, b: str, metric_b: str) 
         **{"a": a, "metric_a": metric_a, "b": b, "metric_b": metric_b, "n_a": len(x), "n_b": len(y)},
         **{"test": "signed-rank" if paired else "rank-sum", "mean_a": np.mean(x), "mean_b": np.mean(y)},
         **{"difference": interval["mean"], "low": interval["low"], "high": interval["high"]},
-        **{
-            "statistic": test.statistic,
-            "p": test.p,
-            "rank_biserial": test.effect,
-            "a12": statistics.a12(x, y),
-        },
+        **{"statistic": test.statistic, "p": test.p, "rank_biserial": test.effect},
+        "a12": statistics.a12(x, y),
     }
 
 

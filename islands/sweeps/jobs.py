@@ -14,14 +14,13 @@ from islands.plugins.resolver import Objects
 from islands.results.checkpoint import Checkpoints
 from islands.results.extension import results_of
 from islands.results.folder import locked, read_description, read_settings, summary_of
-from islands.runs import commands
-from islands.runs import initial_state as beginnings
+from islands.runs import commands, initial_state
 from islands.runs.execute import mark_unfinished
 from islands.runs.identity import differences
 from islands.settings.model import Settings
-from islands.storage.files import write_atomically, write_json
+from islands.storage.files import write_atomically
 from islands.storage.places import named
-from islands.sweeps.design import Condition, Design
+from islands.sweeps.design import Design
 
 
 def seeded(plan: Plan, seed: int) -> Plan:
@@ -59,8 +58,8 @@ class Job:
         plan, resumable = seeded(self.plan, self.seed), (self.folder / "run.json").exists()
         if resumable and not self.stale:
             with locked(self.folder):
-                return beginnings.last_state(self.folder, plan, watcher)
-        state, self.stale = beginnings.new_state(plan, watcher), False
+                return initial_state.last_state(self.folder, plan, watcher)
+        state, self.stale = initial_state.new_state(plan, watcher), False
         if resumable:
             shutil.rmtree(self.folder)
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -79,12 +78,6 @@ class Job:
         for name in sorted(files, key=lambda name: name == "summary.json"):
             write_atomically(self.folder / name, files[name])
 
-    def fail(self, message: str) -> None:
-        """For a run whose worker could not say so itself."""
-        summary = summary_of(self.folder) | {"status": "failed", "error": message}
-        self.folder.mkdir(parents=True, exist_ok=True)
-        write_json(self.folder / "summary.json", summary)
-
 
 def make_plans(design: Design, objects: Objects, watcher: Watcher) -> dict[str, Plan]:
     """Reads every condition's files, so that all bad input is refused before anything starts."""
@@ -92,7 +85,7 @@ def make_plans(design: Design, objects: Objects, watcher: Watcher) -> dict[str, 
     for condition in design.conditions:
         try:
             plans[condition.name] = make_plan(condition.settings, objects)
-            beginnings.new_state(plans[condition.name], watcher)
+            initial_state.new_state(plans[condition.name], watcher)
         except InputError as error:
             raise InputError(f"condition `{condition.name}`: {error}") from None
     return plans
@@ -106,7 +99,11 @@ def jobs_left(design: Design, plans: Mapping[str, Plan], folder: Path) -> list[J
             status = summary_of(job.folder)["status"]
             if (job.folder / "run.json").exists() and (difference := _difference(job)):
                 if status == "finished" or (status != "failed" and Checkpoints(job.folder).files()):
-                    raise InputError(_refusal(condition, job, difference))
+                    raise InputError(
+                        f"condition `{condition.name}` has changed since seed {seed} ran: {difference}. "
+                        "Change it back, give the condition a new name, "
+                        f"or delete {named(job.folder.parent)} to run it again."
+                    )
                 job.stale = True
             if status != "finished":
                 jobs.append(job)
@@ -117,11 +114,3 @@ def _difference(job: Job) -> str | None:
     folder = results_of(job.folder)
     found = differences(read_description(folder), read_settings(folder), seeded(job.plan, job.seed))
     return next((one.text for one in found), None)
-
-
-def _refusal(condition: Condition, job: Job, difference: str) -> str:
-    return (
-        f"condition `{condition.name}` has changed since seed {job.seed} ran: {difference}. "
-        f"Change it back, give the condition a new name, "
-        f"or delete {named(job.folder.parent)} to run it again."
-    )

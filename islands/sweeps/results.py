@@ -5,14 +5,13 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-from islands.runs.writing import write_table
+from islands.results.folder import FORMAT, SWEEP, read_versioned
+from islands.results.tables import write_table
 from islands.storage.files import write_atomically, write_json
 from islands.sweeps import analysis
 from islands.sweeps.curves import curves
 from islands.sweeps.design import Design
-from islands.sweeps.stored import DESCRIPTION, FORMAT, read_description
 from islands.views import typeset
 
 
@@ -27,14 +26,14 @@ def describe(folder: Path, design: Design, left: int) -> None:
         for condition in design.conditions
     ]
     description = {"conditions": conditions, "metrics": design.metrics, "compare": design.families}
-    write_json(folder / DESCRIPTION, {"format": FORMAT} | description)
+    write_json(folder / SWEEP, {"format": FORMAT} | description)
     # So the summary is true even if the process is killed.
     runs = {"finished": design.runs - left, "waiting": left}
     write_json(folder / "summary.json", {"format": FORMAT, "status": "interrupted", "runs": runs})
 
 
-def tabulate(folder: Path, say: Callable[[str], None], seconds: dict[str, float] | None = None) -> None:
-    began, description = time.monotonic(), read_description(folder)
+def tabulate(folder: Path, say: Callable[[str], None], seconds: dict[str, float]) -> None:
+    began, description = time.monotonic(), read_versioned(folder / SWEEP)
     runs, samples = analysis.read_runs(folder, description)
     rows = runs.select(["condition", "status", "score", "host"]).to_pylist()
     scores = {row["condition"]: row["score"] for row in rows if row["score"]}
@@ -50,7 +49,7 @@ def tabulate(folder: Path, say: Callable[[str], None], seconds: dict[str, float]
         "curves": curves(folder, runs),
     }
     for name, table in tables.items():
-        write_table(folder / f"{name}.parquet", dict(zip(table.column_names, table.columns, strict=True)))
+        write_table(folder / f"{name}.parquet", table)
         write_atomically(folder / "tables" / f"{name}.csv", typeset.as_csv(table).encode())
     metrics = analysis.headline_metrics(description, samples)
     sheets = {
@@ -60,18 +59,15 @@ def tabulate(folder: Path, say: Callable[[str], None], seconds: dict[str, float]
     for name, sheet in sheets.items():
         write_atomically(folder / "tables" / f"{name}.md", typeset.as_markdown(sheet).encode())
         write_atomically(folder / "tables" / f"{name}.tex", typeset.as_latex(sheet).encode())
-    seconds = (seconds or {}) | {"tables": time.monotonic() - began}
-    write_json(
-        folder / "summary.json", _outcome(rows) | {"metrics": metrics, "notes": notes, "seconds": seconds}
-    )
-
-
-def _outcome(rows: list[dict[str, Any]]) -> dict[str, Any]:
     counts = Counter(row["status"] for row in rows)
     unfinished = counts["interrupted"] or counts["waiting"]
-    return {
+    outcome = {
         "format": FORMAT,
         "status": "interrupted" if unfinished else "failed" if counts["failed"] else "finished",
         "runs": dict(counts),
         "hosts": len({row["host"] for row in rows} - {None}),
+        "metrics": metrics,
+        "notes": notes,
+        "seconds": seconds | {"tables": time.monotonic() - began},
     }
+    write_json(folder / "summary.json", outcome)

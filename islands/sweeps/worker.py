@@ -4,6 +4,8 @@ import pickle
 import socket
 import time
 from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from islands.cluster.capacity import evaluator_count
@@ -13,108 +15,98 @@ from islands.cluster.watcher import Watcher
 from islands.evaluators.closing import close_all
 from islands.evaluators.errors import RunError
 from islands.evolution.plan import Plan
+from islands.results.folder import SUMMARY
 from islands.runs.execute import execute
 from islands.storage.files import read_json, write_json
-from islands.storage.scratch import scratch_folder
 from islands.sweeps.jobs import seeded
 
 
-class News(NamedTuple):
+class Update(NamedTuple):
     #: Grows while the run makes progress.
     beats: int
     #: The share of its generations that it has lived.
     share: float
     #: The newest checkpoint that has not been fetched: a pickled `State`, which is never stored as such.
     state: bytes | None
-    said: list[str]
+    messages: list[str]
     #: The results, once the run has ended.
     files: dict[str, bytes]
 
 
-class Follower(Watcher):
-    """Written by the thread that runs, and read by the one that answers the driver."""
+class Relay(Watcher):
+    """Keeps what a run tells until the driver polls it, from another thread or from `on_beat`."""
 
-    def __init__(self) -> None:
-        self.beats, self.share = 0, 0.0
+    def __init__(self, on_beat: Callable[["Relay"], None] | None = None) -> None:
+        self._on_beat, self._beats, self._share = on_beat, 0, 0.0
         self._saved: bytes | None = None
         self._fetched: bytes | None = None
-        self.said: list[str] = []
+        self._messages: list[str] = []
 
     def say(self, message: str) -> None:
-        self.said.append(message)
+        self._messages.append(message)
 
-    def beat(self) -> None:
-        self.beats += 1
+    def beat(self, *_: Any) -> None:
+        self._beats += 1
+        if self._on_beat:
+            self._on_beat(self)
 
-    def stage(self, name: str) -> None:
-        self.beat()
-
-    def tuned(self, *_: Any) -> None:
-        self.beat()
+    stage = tuned = beat  # type: ignore[assignment]
 
     def progress(self, state: State) -> None:
-        self.share = sum(state.reached) / sum(state.goals)
+        self._share = sum(state.reached) / sum(state.goals)
         self.beat()
 
     def save(self, state: State) -> None:
         self._saved = pickle.dumps(state)
         self.beat()
 
-    def news(self, files: dict[str, bytes]) -> News:
-        said, self.said = self.said, []
+    def poll(self, stop: bool, files: dict[str, bytes] | None = None) -> Update:
+        self.interrupted, messages, self._messages = stop, self._messages, []
         # The results always carry the last checkpoint: an earlier answer that had it may arrive too late.
         saved = self._saved
         fresh, self._fetched = files or saved is not self._fetched, saved
-        return News(self.beats, self.share, saved if fresh else None, said, files)
+        return Update(self._beats, self._share, saved if fresh else None, messages, files or {})
 
 
 class SweepWorker:
-    """As an actor it has two threads, so that `news` answers during `carry`."""
+    """As an actor it has two threads, so that `poll` answers during `run`. A ticket names one `run`."""
 
-    def __init__(self, follow: Callable[[], Follower] = Follower) -> None:
-        self._follow, self._follower, self._ticket = follow, Follower(), -1
-        self._executor: Any = None
+    def __init__(self, on_beat: Callable[[Relay], None] | None = None) -> None:
+        self._on_beat, self._relay, self._ticket = on_beat, Relay(), -1
+        self._actors: Any = None
 
     def ready(self) -> None:
         pass
 
-    def carry(self, ticket: int, plan: Plan | bytes, seed: int, state: bytes, cpus: int) -> News:
+    def run(self, ticket: int, plan: Plan | bytes, seed: int, state: bytes, cpus: int) -> Update:
         """With several `cpus`, the run gets actors of its own. Pickles keep arrays writable under Ray."""
-        started, follower = time.monotonic(), self._follow()
-        self._follower, self._ticket = follower, ticket
+        started, relay = time.monotonic(), Relay(self._on_beat)
+        self._relay, self._ticket = relay, ticket
         own = seeded(pickle.loads(plan) if isinstance(plan, bytes) else plan, seed)
-        with scratch_folder() as folder:
-            executor = self._hired(own, cpus)
+        with TemporaryDirectory(prefix="islands-", ignore_cleanup_errors=True) as scratch:
+            folder, executor = Path(scratch), self._executor(own, cpus)
             try:
-                execute(own, pickle.loads(state), folder, executor, follower, started, follower.save)
+                execute(own, pickle.loads(state), folder, executor, relay, started, relay.save)
             except RunError:
-                if not (folder / "summary.json").exists():  # or it says why
+                if not (folder / SUMMARY).exists():  # or it says why
                     raise
-                self._dismiss()
+                if self._actors:  # they may still be at work
+                    self._actors.stop()
             close_all()
-            if self._executor:
-                self._executor.close_environments()
-            summary = read_json(folder / "summary.json")
-            write_json(folder / "summary.json", summary | {"host": socket.gethostname()})
-            return follower.news({file.name: file.read_bytes() for file in folder.glob("[!.]*")})
+            if self._actors:
+                self._actors.close_environments()
+            write_json(folder / SUMMARY, read_json(folder / SUMMARY) | {"host": socket.gethostname()})
+            files = {file.name: file.read_bytes() for file in folder.glob("[!.]*")}
+        return relay.poll(stop=True, files=files)
 
-    def news(self, ticket: int, stop: bool) -> News | None:
-        if ticket != self._ticket:
-            return None
-        follower = self._follower
-        follower.interrupted = stop
-        return follower.news({})
+    def poll(self, ticket: int, stop: bool) -> Update | None:
+        return self._relay.poll(stop) if ticket == self._ticket else None
 
-    def _hired(self, plan: Plan, cpus: int) -> Executor:
+    def _executor(self, plan: Plan, cpus: int) -> Executor:
         if cpus == 1:
             return InlineExecutor()
         from islands.cluster.actors import ActorExecutor
 
-        self._executor = self._executor or ActorExecutor()
-        self._executor.start(plan.settings, evaluator_count(plan.settings, cpus))
-        return self._executor
-
-    def _dismiss(self) -> None:
-        """After a failure, its actors may still be at work."""
-        if self._executor:
-            self._executor.dismiss()
+        self._actors = self._actors or ActorExecutor()
+        self._actors.start(plan.settings, evaluator_count(plan.settings, cpus))
+        return self._actors

@@ -10,6 +10,8 @@ SHORT = {
     "gnp": {"generations": 24, "rules.tuning.rounds": 10, "rules.tuning.pruning_rounds": 10},
     "gp": {"generations": 24},
 }
+#: Undisturbed runs, which the tests share.
+CALM = {}
 
 
 class Job:
@@ -27,7 +29,9 @@ class Job:
 
     def agrees(self, run, changes=None):
         """Is `run` the undisturbed one, with each (island, generation) once in its history?"""
-        calm = self.run(changes)
+        if (asked := (self.name, repr(changes))) not in CALM:
+            CALM[asked] = self.run(changes)
+        calm = CALM[asked]
         assert run.summary["status"] == "finished"
         lived = sorted(zip(*run.history.select(["island", "generation"]).to_pydict().values(), strict=True))
         islands_count, generations = run.settings.islands.count, run.summary["generations"]

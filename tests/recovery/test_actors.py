@@ -8,11 +8,9 @@ import islands
 from benchmarks.faults import ACTORS, living, until
 from islands.cluster import capacity
 from islands.cluster.watcher import Watcher
-from islands.evaluators import retry as retry
-from islands.plugins.resolver import resolve, search_in, set_aside
-from islands.runs import commands
+from islands.evaluators import retry
+from islands.plugins.resolver import resolve, search_in
 from islands.runs import tuning as tuning_stage
-from islands.settings.load import load_settings
 
 
 def actors(kind):
@@ -21,7 +19,7 @@ def actors(kind):
 
 @pytest.fixture(autouse=True)
 def no_old_actors(shared_ray):
-    """Or a kill might hit one that an earlier run dismissed."""
+    """Or a kill might hit one that an earlier run stopped."""
     until(lambda: not any(map(actors, ACTORS)))
 
 
@@ -54,9 +52,8 @@ class Saboteur(Watcher):
                 self.cues.pop(cue)()
 
     def run(self, job, changes):
-        changes, objects = set_aside(job.changes | changes)
         self.folder = job.folder()
-        run = commands.run(load_settings(job.source, changes), objects, self.folder, commands.Venue(), self)
+        run = islands.run(job.source, job.changes | changes, out=self.folder, watcher=self)
         assert not self.cues
         return run
 
@@ -77,11 +74,12 @@ def test_what_cannot_fit_in_the_cluster_is_refused(gp, monkeypatch):
         islands.run(gp.source, gp.changes, out=gp.folder(), address="auto")
 
 
-def test_one_evaluator_gives_the_inline_digest(job):
-    assert job.agrees(job.run({"evaluators.count": 1}, inline=False))
+def test_one_evaluator_gives_the_inline_digest(gp):
+    """GNP has one evaluator where its actors hang."""
+    assert gp.agrees(gp.run({"evaluators.count": 1}, inline=False))
 
 
-@pytest.mark.parametrize("count", [1, 2])
+@pytest.mark.parametrize(("job", "count"), [("gp", 1), ("gnp", 2)], indirect=["job"])
 def test_islands_that_play_short_generations_themselves_give_the_inline_digest(job, count):
     run = job.run({"islands.count": count}, inline=False)
     assert job.agrees(run, {"islands.count": count})
@@ -100,7 +98,7 @@ def test_kills_at_every_stage_change_nothing(job, monkeypatch):
 
 
 def test_losing_all_evaluators_at_once_is_one_failure(gnp, monkeypatch):
-    monkeypatch.setattr(retry, "CRASHES", 2)  # the driver's own patience, in the closing tests
+    monkeypatch.setattr(retry, "CRASHES", 2)  # the driver's own retry policy, in the closing tests
     saboteur = Saboteur({"testing random": lambda: [actor.kill() for actor in actors("evaluator")]})
     assert gnp.agrees(saboteur.run(gnp, {"evaluators.count": 2}))
 
@@ -124,7 +122,7 @@ def test_hung_actors_time_out(gnp):
         actor.suspend()
 
     saboteur = Saboteur({6: kill("evaluator", "island", "pool", how=stop)})
-    assert gnp.agrees(saboteur.run(gnp, {"evaluators.count": 1, "timeout": 2}))
+    assert gnp.agrees(saboteur.run(gnp, {"evaluators.count": 1, "timeout": 1}))
     assert "The rule pool hung; restoring it." in saboteur.said
     until(lambda: not living(stopped))
 

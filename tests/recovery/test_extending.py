@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,7 @@ from benchmarks.faults import JOBS
 from islands.cluster.watcher import Watcher
 from islands.results.folder import EXTENSION
 from islands.results.run import TABLES
-from islands.runs import commands, tuning
+from islands.runs import tuning
 
 SMALL = {"rules.tuning.rounds": 3, "rules.tuning.pruning_rounds": 3, "rules.matching": False}
 SMALL |= {"generations": 3, "test.episodes": 4, "report": False}
@@ -85,12 +86,12 @@ def test_an_extension_that_is_stopped_or_fails_loses_nothing(calm, tmp_path, mon
     monkeypatch.setattr(tuning, "CALL_SECONDS", 0)  # a round for each call
     folder, before, after = shutil.copytree(calm[0], tmp_path / "run"), *calm[1:]
     changes = MORE | {"report": cue == STAGES[-1]}
-    extending = (folder, changes, {}, commands.Venue(inline=True), Trouble(cue, error))
+    extending = partial(islands.resume, folder, changes, inline=True, watcher=Trouble(cue, error))
     if error:
         with pytest.raises((error, islands.RunError)):
-            commands.resume(*extending)
+            extending()
     else:
-        assert commands.resume(*extending).summary["status"] == "interrupted"
+        assert extending().summary["status"] == "interrupted"
     caplog.clear()
     assert results(folder) == before and islands.load(folder).pending
     assert f"An extension is pending; to go on with it: islands resume {folder}" in caplog.text

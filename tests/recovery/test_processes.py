@@ -108,8 +108,8 @@ def test_a_second_signal_quits_while_an_island_hangs(gp):
     assert resumes_exactly(gp, folder)
 
 
-def test_kill_9_of_the_driver_leaves_no_process(job):
-    driver, folder = endless(job)
+def test_kill_9_of_the_driver_leaves_no_process(gnp):
+    driver, folder = endless(gnp)
     with driver:
         under_way(driver, folder)
         [reaper] = driver.population("/bin/sh")
@@ -117,7 +117,7 @@ def test_kill_9_of_the_driver_leaves_no_process(job):
         driver.process.kill()
         until(lambda: not driver.population(), 30)  # left alone, Ray's agents stay for over a minute
     assert not os.path.exists(scratch)
-    assert resumes_exactly(job, folder)
+    assert resumes_exactly(gnp, folder)
 
 
 def test_the_fault_script(gnp, tmp_path):

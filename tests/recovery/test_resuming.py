@@ -16,8 +16,7 @@ from islands.cluster.watcher import Watcher
 from islands.problems.tileworld.maps import DEFAULT_LAYOUT
 from islands.results.checkpoint import Checkpoints, decode, encode
 from islands.results.folder import EXTENSION, locked
-from islands.runs import commands, tuning
-from islands.settings.load import load_settings
+from islands.runs import tuning
 
 PLAIN = {"rules.tuning.enabled": False, "rules.matching": False, "generations": 6}
 OFTEN = {"checkpoint.seconds": 1e-9}
@@ -38,8 +37,8 @@ class Interrupter(Watcher):
 
 
 def interrupted(job, cue, changes=None):
-    settings = load_settings(job.source, job.changes | (changes or {}))
-    run = commands.run(settings, {}, job.folder(), commands.Venue(inline=True), Interrupter(cue))
+    changes = job.changes | (changes or {})
+    run = islands.run(job.source, changes, out=job.folder(), inline=True, watcher=Interrupter(cue))
     assert run.summary["status"] == "interrupted"
     return run
 

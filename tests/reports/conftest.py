@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import islands
-from islands.sweeps.api import sweep
+from islands import sweep
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "views"))
 from probe import SCRIPT, TINY, TUNED

@@ -17,7 +17,6 @@ from islands.problems.tileworld import episode
 from islands.reports import progress
 from islands.results.catalogue import views
 from islands.runs import commands
-from islands.settings.load import load_settings
 from islands.views.charts import Interval, Series, intervals, plot
 from islands.views.drawing import Line, Text
 
@@ -105,8 +104,7 @@ def test_an_interrupted_run_has_a_page(tmp_path, after):
         def progress(self, state):
             self.interrupted |= min(state.reached) >= after
 
-    settings = load_settings(TINY | {"generations": 10_000}, {})
-    run = commands.run(settings, {}, tmp_path, commands.Venue(inline=True), Impatient())
+    run = commands.run(TINY, {"generations": 10_000}, out=tmp_path, inline=True, watcher=Impatient())
     page = report(run).read_text(encoding="utf-8")
     assert "has not finished" in page and ('id="figure-best"' in page) == bool(len(run.history))
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 import yaml
 
+from islands import sweep
 from islands.evaluators.errors import InputError
 from islands.settings.load import locate, preset_names
-from islands.sweeps.api import sweep
 from islands.sweeps.design import load_design
 
 ROOT = Path(__file__).parents[2]

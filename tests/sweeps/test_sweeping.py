@@ -14,12 +14,9 @@ import pytest
 
 import islands
 from islands.cluster.session import ray_session
+from islands.cluster.watcher import Watcher
 from islands.evaluators.errors import InputError
 from islands.problems.tileworld.maps import DEFAULT_LAYOUT
-from islands.runs.commands import Venue
-from islands.sweeps import api, commands
-from islands.sweeps.design import load_design
-from islands.sweeps.ledger import SweepWatcher
 from islands.sweeps.stored import Sweep
 
 TINY = {
@@ -47,7 +44,7 @@ def dies_once(parents, rng, representation):
 
 
 def sweep(source, changes=None, **options):
-    return api.sweep({"report": False} | source, changes, **options)
+    return islands.sweep({"report": False} | source, changes, **options)
 
 
 def timeless(result):
@@ -86,13 +83,12 @@ def test_curves_average_the_runs(whole):
 
 
 def test_interrupted_and_given_more_seeds_it_gives_the_same_table(whole, tmp_path):
-    class Impatient(SweepWatcher):
+    class Impatient(Watcher):
         def advance(self, done, total):
             if done > 1.1 and not self.interrupted:
                 signal.raise_signal(signal.SIGINT)
 
-    design = load_design({"base": BASE, "seeds": 2})
-    half = commands.sweep(design, {}, tmp_path, Venue(inline=True), Impatient())
+    half = sweep({"base": BASE, "seeds": 2}, out=tmp_path, inline=True, watcher=Impatient())
     assert half.runs["status"].to_pylist() == ["finished", "interrupted"]
     assert half.outcome["status"] == "interrupted" and set(half.summary["n"].to_pylist()) == {1}
     first, lived = half.run("base", 0).summary, half.run("base", 1).history["seconds"][0]
@@ -152,7 +148,7 @@ def test_a_run_without_a_score_is_not_averaged_away(whole, tmp_path, caplog):
     del summary["test"]["random"]
     file.write_text(json.dumps(summary))
     pairs = [["base/champion", "base/champion-frozen"]]
-    result = api.sweep({"base": BASE, "seeds": 3, "compare": pairs}, out=folder, inline=True)
+    result = islands.sweep({"base": BASE, "seeds": 3, "compare": pairs}, out=folder, inline=True)
     means = {row["metric"]: row["n"] for row in result.summary.to_pylist() if row["metric"].endswith(".mean")}
     assert means == {"test.champion-frozen.mean": 3} and not len(result.comparisons)
     for name in ("champion", "planner", "random"):

@@ -1,29 +1,25 @@
-"""Keeps the score of a sweep under way: what is left, what ended and how, and who is told."""
+"""The runs of a sweep under way: it hands them out, stores what comes back, and tells the watcher."""
 
 import pickle
 import time
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from islands.cluster.watcher import Watcher
-from islands.evaluators.errors import InputError
+from islands.evaluators.errors import InputError, RunError
 from islands.reports import write_run_report
-from islands.results.folder import summary_of
+from islands.results.folder import mark_failed, summary_of
 from islands.sweeps.jobs import Job
-from islands.sweeps.worker import News
+from islands.sweeps.worker import Relay, SweepWorker, Update
 
 
-class SweepWatcher(Watcher):
-    def advance(self, done: float, total: int) -> None:
-        """`done` counts a run under way by the share that it has lived."""
-
-
-class Ledger:
+class JobQueue:
     """`changed` hears of each run folder that has been written to."""
 
     def __init__(
-        self, jobs: list[Job], total: int, watcher: SweepWatcher, changed: Callable[[Path], None]
+        self, jobs: list[Job], total: int, watcher: Watcher, changed: Callable[[Path], None]
     ) -> None:
         self.waiting, self.total, self.watcher, self._changed = deque(jobs), total, watcher, changed
         self.done = total - len(jobs)
@@ -42,20 +38,37 @@ class Ledger:
                 self.fail(job, str(error))
         return None
 
-    def file(self, job: Job, news: News) -> None:
-        for message in news.said:
+    def work_inline(self) -> None:
+        """Do the runs one after another, in this process."""
+
+        def poll(job: Job, relay: Relay) -> None:
+            self.file(job, relay.poll(self.watcher.interrupted))
+
+        while taken := self.take():
+            job, state = taken
+            try:
+                update = SweepWorker(partial(poll, job)).run(0, job.plan, job.seed, state, cpus=1)
+            except RunError as error:
+                self.fail(job, str(error))
+            else:
+                self.file(job, update)
+
+    def file(self, job: Job, update: Update) -> None:
+        for message in update.messages:
             self.watcher.say(f"{job}: {message}")
-        self._shares[job.folder] = news.share
-        if news.state or news.files:
-            job.keep(pickle.loads(news.state) if news.state else None, news.files)
-        if news.files:
+        self._shares[job.folder] = update.share
+        if update.state or update.files:
+            job.keep(pickle.loads(update.state) if update.state else None, update.files)
+        if update.files:
             self._end(job)
-        elif news.state:
+        elif update.state:
             self._changed(job.folder)
         self.watcher.advance(self.done + sum(self._shares.values()), self.total)
 
     def fail(self, job: Job, message: str) -> None:
-        job.fail(message)
+        """For a run whose worker could not say so itself."""
+        job.folder.mkdir(parents=True, exist_ok=True)
+        mark_failed(job.folder, message)
         self._end(job)
 
     def _end(self, job: Job) -> None:

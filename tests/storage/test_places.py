@@ -16,7 +16,6 @@ from typer.testing import CliRunner
 import islands
 from islands.cli.main import app
 from islands.cluster.watcher import Watcher
-from islands.runs import commands
 from islands.storage import lease, mirror
 from islands.storage.places import new_folder
 from islands.storage.storage import writable, write_file
@@ -112,7 +111,7 @@ def test_a_run_at_a_uri(bucket, work, caplog):
         islands.InputError, match=r"^store://bucket/first already exists.*resume store://bucket"
     ):
         islands.run(TINY, out=URI, inline=True)
-    commands.resume(URI, {"generations": 9}, {}, commands.Venue(inline=True), Impatient())
+    islands.resume(URI, {"generations": 9}, inline=True, watcher=Impatient())
     assert islands.load(URI).pending and islands.load(bucket).summary == first.summary
     longer = islands.resume(first, inline=True)
     assert longer.summary["digest"] == islands.run(TINY | {"generations": 9}, inline=True).summary["digest"]

@@ -1,0 +1,31 @@
+"""The Parquet files of runs and sweeps."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from islands.evaluators.errors import InputError
+from islands.results.folder import FORMAT
+from islands.storage.files import write_atomically
+
+
+def write_table(path: Path, columns: dict[str, Any] | pa.Table) -> None:
+    sink = pa.BufferOutputStream()
+    table = pa.table(columns).replace_schema_metadata({"islands.format": str(FORMAT)})
+    pq.write_table(table, sink, compression="zstd")
+    write_atomically(path, sink.getvalue().to_pybytes())
+
+
+def stored_table(name: str) -> cached_property[pa.Table]:
+    """An attribute that reads NAME.parquet on first use, through its owner's `_result`."""
+
+    def read(owner: Any) -> pa.Table:
+        try:
+            return pq.ParquetFile(pa.BufferReader(owner._result(f"{name}.parquet"))).read()
+        except (pa.ArrowException, OSError) as error:
+            raise InputError(f"{owner.folder / name}.parquet is damaged: {error}") from None
+
+    return cached_property(read)
