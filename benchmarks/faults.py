@@ -89,7 +89,7 @@ class Driver:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for process in self.population():
+        for process in self.processes():
             with suppress(psutil.Error):
                 process.kill()
         self.process.wait()
@@ -98,13 +98,13 @@ class Driver:
     def ended(self) -> bool:
         return self.process.poll() is not None
 
-    def population(self, title: str = "") -> list[psutil.Process]:
+    def processes(self, title: str = "") -> list[psutil.Process]:
         with suppress(psutil.Error):
             self.family = dict.fromkeys(self.process.children(recursive=True), 0.0) | self.family
         return living(list(self.family), title)
 
     def cpu_seconds(self) -> float:
-        for process in self.population():
+        for process in self.processes():
             with suppress(psutil.Error):
                 self.family[process] = sum(process.cpu_times()[:2])
         return sum(self.family.values())
@@ -115,7 +115,7 @@ class Driver:
 
     def wait(self) -> int:
         """Its exit status, once nothing that it started is left."""
-        until(lambda: not self.population(), 1200)
+        until(lambda: not self.processes(), 1200)
         return self.process.wait()
 
 
@@ -131,7 +131,7 @@ def strike(driver: Driver, victim: str, aim: str, rng: random.Random) -> str | N
     moment = driver.cpu_seconds() + rng.uniform(0, AIMS[aim][1])
     while not driver.ended:
         due = driver.cpu_seconds() >= moment
-        if due and (found := [driver.process] if victim == "driver" else driver.population(ACTORS[victim])):
+        if due and (found := [driver.process] if victim == "driver" else driver.processes(ACTORS[victim])):
             with suppress(psutil.NoSuchProcess):
                 stage = driver.stage()
                 found[int(rng.random() * len(found))].kill()

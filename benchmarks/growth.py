@@ -17,7 +17,7 @@ import pyarrow.parquet as pq
 import islands
 from benchmarks import inputs
 from benchmarks.bench import BRIEF, Bench, apart, command_line, table, timed
-from benchmarks.matching import match, paper_trials
+from benchmarks.matching import match, paper_held_out
 from islands.evolution.plan import make_plan
 from islands.results.rule_tables import pool_to_table
 from islands.rules.table import RuleTable
@@ -81,7 +81,7 @@ def _evolving(key: str, others: dict[str, int], scratch: Path, size: int) -> Job
 
 
 def _rules(scratch: Path, size: int) -> Job:
-    held_out = paper_trials()
+    held_out = paper_held_out()
     rules = inputs.random_rules(held_out.plan.spaces, size)
     # A matcher remembers its choices, so a pool that wanders more would seem slower. One step in each
     # of many worlds gives every pool nearly the same observations.

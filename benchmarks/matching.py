@@ -20,7 +20,7 @@ C = 0.01  # of Eq. 1
 
 def measure(bench: Bench) -> Iterator[str]:
     count, worlds, state = bench.size(200_000, 20_000), bench.size(200, 10), bench.evolved()
-    (good, _), held_out = unpruned(state.pool, C), paper_trials()
+    (good, _), held_out = unpruned(state.pool, C), paper_held_out()
     pool = inputs.resized(good, held_out.plan.spaces, count)
     match(held_out, pool[:100], 1)
     passes = [timed(lambda: match(held_out, pool, worlds)) for _ in range(bench.repeats)]
@@ -35,7 +35,7 @@ def measure(bench: Bench) -> Iterator[str]:
     yield table(("Matching on one core, s", "50 generations on two, s", "Ratio", "Target", "Met"), [row])
 
 
-def paper_trials() -> HeldOut:
+def paper_held_out() -> HeldOut:
     return HeldOut(make_plan(load_settings("tileworld-paper")), InlineExecutor())
 
 

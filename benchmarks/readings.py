@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from islands.cluster.executor import InlineExecutor
-from islands.cluster.state import State
+from islands.cluster.watcher import Watcher
 from islands.evaluators.intrinsics import u64
 from islands.evolution.island import Island
 from islands.evolution.plan import make_plan
@@ -23,6 +23,7 @@ from islands.results.catalogue import players
 from islands.results.findings import Findings, find
 from islands.results.held_out import HeldOut
 from islands.rules.table import BAD, RuleTable
+from islands.runs.initial_state import new_state
 from islands.settings.load import load_settings
 
 WORLDS = {"default": {}, "sight 4": {"sight": 4}, "agents fall": {"falls": True}, "drifting": {"drift": 0.1}}
@@ -137,7 +138,7 @@ def one_run(world, seed, generations):
         plan.configs[0], representation=graphs, goal=replace(plan.goal, directions=training.objectives)
     )
     island = Island(config, 0, InlineExecutor().evaluators(training, plan.spaces), Snapshot())
-    state = State.new(1, generations, RuleTable(1).rules)
+    state = new_state(plan, Watcher())
     state.snapshots = [island.advance(generations, {}, True).snapshot]
     goal = replace(plan.goal, directions=watched.objectives)
     held_out = HeldOut(

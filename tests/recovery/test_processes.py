@@ -38,7 +38,7 @@ def saved_generations(folder):
 
 def under_way(driver, folder):
     until(lambda: driver.ended or saved_generations(folder) > 3)
-    assert driver.population() and not driver.ended, driver.log.read_text()
+    assert driver.processes() and not driver.ended, driver.log.read_text()
 
 
 def resumes_exactly(job, folder):
@@ -66,7 +66,7 @@ def test_ctrl_c_on_one_core_with_nothing_leaving_the_machine(gnp):
         with driver:
             under_way(driver, folder)
             sockets = []
-            for process in driver.population():
+            for process in driver.processes():
                 with suppress(psutil.NoSuchProcess):
                     sockets += process.net_connections("inet")
             with pytest.raises(islands.InputError, match="in use by another process"):
@@ -96,7 +96,7 @@ def test_a_second_signal_quits_while_an_island_hangs(gp):
     driver, folder = endless(gp)
     with driver:
         under_way(driver, folder)
-        driver.population(ACTORS["island"])[0].suspend()  # the first signal alone would wait for it
+        driver.processes(ACTORS["island"])[0].suspend()  # the first signal alone would wait for it
         driver.process.send_signal(signal.SIGINT)
         until(lambda: "Stopping" in driver.log.read_text())
         for _ in range(2):  # the third meets the clean-up
@@ -112,10 +112,10 @@ def test_kill_9_of_the_driver_leaves_no_process(gnp):
     driver, folder = endless(gnp)
     with driver:
         under_way(driver, folder)
-        [reaper] = driver.population("/bin/sh")
+        [reaper] = driver.processes("/bin/sh")
         assert os.path.isdir(scratch := reaper.cmdline()[-1])
         driver.process.kill()
-        until(lambda: not driver.population(), 30)  # left alone, Ray's agents stay for over a minute
+        until(lambda: not driver.processes(), 30)  # left alone, Ray's agents stay for over a minute
     assert not os.path.exists(scratch)
     assert resumes_exactly(gnp, folder)
 

@@ -52,11 +52,11 @@ class Script(Driver):
 
 def under_way(driver, folder):
     until(lambda: driver.ended or list(folder.glob("out/**/*.ckpt")))
-    assert driver.population() and not driver.ended, driver.log.read_text()
+    assert driver.processes() and not driver.ended, driver.log.read_text()
 
 
 def server(driver, name):
-    return next(process for process in driver.population() if process.name() == name)
+    return next(process for process in driver.processes() if process.name() == name)
 
 
 def signal_twice(driver, number=signal.SIGINT):
