@@ -10,7 +10,7 @@ import inspect
 import pickle
 import random
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from enum import Enum
 from itertools import pairwise
 from numbers import Number
@@ -20,10 +20,11 @@ from typing import Any
 import numpy as np
 from numba import njit, types
 
-from islands.evaluators import intrinsics as primitives
+from islands.evaluators import intrinsics
 from islands.evaluators.jit.explain import NotCompilable
 from islands.evaluators.jit.inheritance import Parents
 from islands.evaluators.tracebacks import at_line
+from islands.evaluators.user.usage import nested
 
 # numba knows these functions by identity, so they are never copied.
 _KNOWN = {"numpy", "numba", "scipy", *sys.stdlib_module_names}
@@ -52,7 +53,8 @@ class Blueprint:
         if isinstance(owner, type):
             self._add_methods(owner, set(entries))
         else:
-            self.function = self._copy(owner)
+            self.function = _blank(owner)
+            self._fill(self.function, owner)
         self.digest = self._hash.hexdigest()[:24]
         for compiled in self._compiled.values():  # or machine code of one name could stand in for another's
             compiled.py_func.__qualname__ += f"_{self.digest}"
@@ -87,14 +89,9 @@ class Blueprint:
         self._hash.update(b"%d" % list(self._compiled).index(function))
         return self._compiled[function]
 
-    def _copy(self, function: FunctionType) -> FunctionType:
-        copy = _blank(function)
-        self._fill(copy, function)
-        return copy
-
     def _fill(self, copy: FunctionType, function: FunctionType) -> None:
         names: set[str] = set()
-        for code in _nested(function.__code__):
+        for code in nested(function.__code__):
             constants = [_stable(value) for value in code.co_consts if not isinstance(value, CodeType)]
             parts = code.co_code, code.co_exceptiontable, code.co_names, code.co_varnames, constants
             self._hash.update(repr(parts).encode())
@@ -108,9 +105,9 @@ class Blueprint:
         for name, target, source in zip(*cells, strict=True):
             if name == "__class__":
                 copy.__globals__["super"] = self._parents(source.cell_contents, names)
-            target.cell_contents = (
-                None if name == "__class__" else self._translate(source.cell_contents, names)
-            )
+                target.cell_contents = None
+            else:
+                target.cell_contents = self._translate(source.cell_contents, names)
 
     def _parents(self, child: type, names: set[str]) -> Parents:
         parents, order = Parents("super"), getattr(self.owner, "__mro__", child.__mro__)
@@ -175,14 +172,7 @@ def _draws(value: Any, dot_random: bool) -> bool:
 
 
 def _is_ours(module: str | None) -> bool:
-    return module != primitives.__name__ and (module or "").partition(".")[0] not in _KNOWN
-
-
-def _nested(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for value in code.co_consts:
-        if isinstance(value, CodeType):
-            yield from _nested(value)
+    return module != intrinsics.__name__ and (module or "").partition(".")[0] not in _KNOWN
 
 
 def _stable(constant: object) -> str:

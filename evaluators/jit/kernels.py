@@ -17,16 +17,17 @@ from islands.evaluators.jit.blueprint import OPTIONS, Blueprint
 from islands.evaluators.jit.cache import compile_cached
 from islands.evaluators.jit.explain import explain
 
-__all__ = ["Blueprint", "NumbaError", "Packed", "applied", "bind", "kind_of", "pack", "run", "wider"]
+__all__ = ["Blueprint", "NumbaError", "Packed", "applied", "kind_of", "pack", "run", "wider"]
 
 _OWN_SOURCE = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
 LINE = 64  # bytes in a cache line
 _MISSING = object()
+_blueprint = cache(Blueprint)
 _ENTRIES: dict[tuple[Any, ...], Callable[..., Any]] = {}
 
 
 class Packed(NamedTuple):
-    """Objects of one class. A kernel reaches each through `primitives.member`."""
+    """Objects of one class. A kernel reaches each through `intrinsics.member`."""
 
     blueprint: Blueprint
     records: np.ndarray
@@ -125,15 +126,10 @@ def run(kernel: Callable[..., Any], *args: Any) -> Any:
 def applied(kernel: Callable[..., Any], args: tuple[Any, ...], *later: Any) -> Callable[..., Any]:
     """`kernel` with its first arguments given. It takes the rest, which are like `later`, with no look-up."""
     plain = [(None, arg.records, arg.shared) if type(arg) is Packed else arg for arg in args]
-    return partial(bind(kernel, *args, *later), *plain)
-
-
-def bind(kernel: Callable[..., Any], *args: Any) -> Callable[..., Any]:
-    """Compile `kernel` for these arguments, or load it from disk. Raises NumbaError where numba cannot."""
-    key = (kernel, *map(_describe, args))
+    key = (kernel, *map(_describe, (*args, *later)))
     if key not in _ENTRIES:
-        _ENTRIES[key] = _compile(kernel, args)
-    return _ENTRIES[key]
+        _ENTRIES[key] = _compile(kernel, (*args, *later))
+    return partial(_ENTRIES[key], *plain)
 
 
 def _describe(arg: Any) -> Any:
@@ -153,20 +149,16 @@ def _type(arg: Any) -> Any:
 
 
 def _compile(kernel: Callable[..., Any], args: tuple[Any, ...]) -> Callable[..., Any]:
-    blueprints = [arg.blueprint for arg in args if type(arg) is Packed]
-    for blueprint in blueprints:
-        lowering.register(blueprint)
+    """Or load it from disk. Raises NumbaError where numba cannot."""
+    for arg in args:
+        if type(arg) is Packed:
+            lowering.register(arg.blueprint)
     own = _blueprint(kernel)
     signature = tuple(map(_type, args))
     digest = hashlib.sha256(repr((own.digest, signature, config.BOUNDSCHECK)).encode() + _OWN_SOURCE)
     function = type(own.function)(own.function.__code__, copy(own.function.__globals__))
     function.__qualname__ = f"{kernel.__name__}_{digest.hexdigest()[:20]}"  # names the cache file
     return compile_cached(function, signature, nogil=True, **OPTIONS)
-
-
-@cache
-def _blueprint(kernel: Callable[..., Any]) -> Blueprint:
-    return Blueprint(kernel)
 
 
 def require_compilable(what: str, function: Callable[..., Any], *args: Any) -> None:

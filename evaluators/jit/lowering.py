@@ -8,26 +8,13 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 from llvmlite import binding
-from numba import types
+from numba import extending, types
 from numba.core import cgutils, errors, ir
 from numba.core.rewrites import Rewrite, register_rewrite
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
-from numba.extending import (
-    NativeValue,
-    infer_getattr,
-    intrinsic,
-    lower_builtin,
-    lower_getattr_generic,
-    lower_setattr_generic,
-    models,
-    overload,
-    register_model,
-    type_callable,
-    unbox,
-)
 from numba.np.arrayobj import populate_array
 
-from islands.evaluators import intrinsics as primitives
+from islands.evaluators import intrinsics
 from islands.evaluators.jit.blueprint import OPTIONS, Blueprint
 from islands.evaluators.jit.explain import NotCompilable
 
@@ -64,12 +51,12 @@ class ObjectType(types.Type):
         super().__init__(f"Object({kind}, {record}, {shared})")
 
 
-register_model(ClassType)(models.OpaqueModel)
-unbox(ClassType)(lambda kind, value, c: NativeValue(c.context.get_dummy_value()))
+extending.register_model(ClassType)(extending.models.OpaqueModel)
+extending.unbox(ClassType)(lambda kind, value, c: extending.NativeValue(c.context.get_dummy_value()))
 
 
-@register_model(ObjectType)
-class _ObjectModel(models.StructModel):
+@extending.register_model(ObjectType)
+class _ObjectModel(extending.models.StructModel):
     def __init__(self, manager: Any, kind: ObjectType) -> None:
         super().__init__(manager, kind, [("record", types.voidptr), ("shared", kind.shared)])
 
@@ -90,12 +77,12 @@ def _method(this: ObjectType, name: str) -> Any:
 
 @cache
 def _lower_method(name: str) -> None:
-    @lower_builtin((ObjectType, name), ObjectType, types.VarArg(types.Any))
+    @extending.lower_builtin((ObjectType, name), ObjectType, types.VarArg(types.Any))
     def call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return _call(context, builder, _method(signature.args[0], name), signature, args)
 
 
-@infer_getattr
+@extending.infer_getattr
 class _Attributes(AttributeTemplate):
     key = ObjectType
 
@@ -145,7 +132,7 @@ def _call(context: Any, builder: Any, callee: Any, signature: Any, args: Any) ->
     return function(builder, args)
 
 
-@lower_getattr_generic(ObjectType)
+@extending.lower_getattr_generic(ObjectType)
 def _get(context: Any, builder: Any, this: ObjectType, value: Any, name: str) -> Any:
     if name in this.kind.shared:
         index = this.kind.shared.index(name)
@@ -160,9 +147,8 @@ def _get(context: Any, builder: Any, this: ObjectType, value: Any, name: str) ->
     if name not in this.record.fields:
         return context.get_dummy_value()  # a static method: its type says which
     if name in this.kind.tuples:
-        return context.unpack_value(
-            builder, _field_type(this, name), _address(context, builder, this, value, name)
-        )
+        address = _address(context, builder, this, value, name)
+        return context.unpack_value(builder, _field_type(this, name), address)
     record = _record(context, builder, this, value)
     return context.get_getattr(this.record, name)(context, builder, this.record, record, name)
 
@@ -189,7 +175,7 @@ class _KeepGivenTypes(Rewrite):
         return False
 
 
-@lower_setattr_generic(ObjectType)
+@extending.lower_setattr_generic(ObjectType)
 def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
     this, given = signature.args
     # Each of these would silently give another result than Python does.
@@ -215,17 +201,14 @@ def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> No
 def _require_same_array(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
     """`self.array += 1` ends by assigning the array to itself. No other array can take its place."""
     this, given = signature.args
-    held, complaint = (
-        _field_type(this, name),
-        f"self.{name} is replaced; write into it, as self.{name}[:] = ...",
-    )
+    held = _field_type(this, name)
+    complaint = f"self.{name} is replaced; write into it, as self.{name}[:] = ..."
     if given != held or not _BLUEPRINTS[this.kind.digest].foreign:
         raise errors.TypingError(complaint)
     values = _get(context, builder, this, args[0], name), args[1]
-    old, new = (context.make_array(held)(context, builder, value) for value in values)
-    for parts in zip(
-        *([one.data, *cgutils.unpack_tuple(builder, one.shape)] for one in (old, new)), strict=True
-    ):
+    arrays = [context.make_array(held)(context, builder, value) for value in values]
+    old, new = ([array.data, *cgutils.unpack_tuple(builder, array.shape)] for array in arrays)
+    for parts in zip(old, new, strict=True):
         with cgutils.if_unlikely(builder, builder.icmp_unsigned("!=", *parts)):
             context.call_conv.return_user_exc(builder, NotCompilable, (complaint,))
 
@@ -243,7 +226,7 @@ def _fits(given: Any, held: Any) -> bool:
     return np.can_cast(new, old) or (new.kind in "iu" and old.kind in "iu" and old.itemsize == 8)
 
 
-@intrinsic
+@extending.intrinsic
 def _bind(_: Any, kind: Any, record: Any, shared: Any) -> Any:
     this = ObjectType(kind, record, shared)
 
@@ -255,7 +238,7 @@ def _bind(_: Any, kind: Any, record: Any, shared: Any) -> Any:
     return this(kind, record, shared), build
 
 
-@intrinsic
+@extending.intrinsic
 def _copy(_: Any, target: Any, source: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         # numba's own assignment moves a record byte by byte, and takes minutes to compile.
@@ -265,7 +248,7 @@ def _copy(_: Any, target: Any, source: Any) -> Any:
     return (types.void(target, source), build) if target == source else None
 
 
-@intrinsic
+@extending.intrinsic
 def _zero(_: Any, record: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         cgutils.memset(builder, args[0], context.get_constant(types.intp, record.size), 0)
@@ -274,22 +257,22 @@ def _zero(_: Any, record: Any) -> Any:
     return types.void(record), build
 
 
-@intrinsic
+@extending.intrinsic
 def _trailing_zeros(_: Any, word: Any) -> Any:
     return word(word), lambda context, builder, signature, args: builder.cttz(args[0], cgutils.true_bit)
 
 
-@intrinsic
+@extending.intrinsic
 def _select(typer: Any, condition: Any, yes: Any, no: Any) -> Any:
     both = typer.unify_pairs(types.unliteral(yes), types.unliteral(no))
     return both(types.boolean, both, both), lambda context, builder, signature, args: builder.select(*args)
 
 
-# Not through `_spell`: the stack memory would belong to its wrapper, and end with it.
-type_callable(primitives.scratch)(lambda _: lambda like: like)
+# Not through `_overload`: the stack memory would belong to its wrapper, and end with it.
+extending.type_callable(intrinsics.scratch)(lambda _: lambda like: like)
 
 
-@lower_builtin(primitives.scratch, types.NestedArray)
+@extending.lower_builtin(intrinsics.scratch, types.NestedArray)
 def _scratch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     kind = signature.return_type
     array = context.make_array(kind)(context, builder)
@@ -301,17 +284,17 @@ def _scratch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return array._getvalue()
 
 
-def _spell(primitive: Any, compiled: Any) -> None:
+def _overload(function: Any, compiled: Any) -> None:
     def typed(*args: Any) -> Any:
         return compiled
 
     typed.__signature__ = inspect.signature(compiled)  # type: ignore[attr-defined]
-    overload(primitive, **_INLINE)(typed)
+    extending.overload(function, **_INLINE)(typed)
 
 
-_spell(primitives.u64, lambda value: np.uint64(value))
-_spell(primitives.lowest_bit, lambda word: _trailing_zeros(word))
-_spell(primitives.choose, lambda condition, yes, no: _select(condition, yes, no))
-_spell(primitives.wipe, lambda record: _zero(record))
-_spell(primitives.restore, lambda objects, index, source: _copy(objects[1][index], source))
-_spell(primitives.member, lambda objects, index: _bind(objects[0], objects[1][index], objects[2]))
+_overload(intrinsics.u64, lambda value: np.uint64(value))
+_overload(intrinsics.lowest_bit, lambda word: _trailing_zeros(word))
+_overload(intrinsics.choose, lambda condition, yes, no: _select(condition, yes, no))
+_overload(intrinsics.wipe, lambda record: _zero(record))
+_overload(intrinsics.restore, lambda objects, index, source: _copy(objects[1][index], source))
+_overload(intrinsics.member, lambda objects, index: _bind(objects[0], objects[1][index], objects[2]))

@@ -2,7 +2,7 @@
 
 import random
 import warnings
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from islands.evaluators.jit.explain import NotCompilable, explain, too_narrow
 from islands.evaluators.sampling import Recording, episode_key, random_play, record
 from islands.evaluators.spaces import Spaces
 from islands.evaluators.tracebacks import at_line, blamed_on
-from islands.evaluators.user.execution import Starter, adopted, executed, global_generators_kept
+from islands.evaluators.user.execution import Starter, global_generators_kept, uncompiled_copy, with_execution
 from islands.evaluators.user.guarded import GuardedArena
 from islands.evaluators.user.reserved import require_class, require_state
 from islands.evaluators.user.shared import Snapshot, Survey
@@ -47,10 +47,10 @@ def check_compilation(
     name, kinds = type(given).__name__, dict[str, np.dtype]()
     with blamed_on(name):
         require_class(given)
-        environment = adopted(given)
-        execution, arena = environment._islands_execution, UncompiledArena(environment)
+        environment = uncompiled_copy(given)
+        survey, arena = environment._islands_execution.survey, UncompiledArena(environment)
         _note_kinds(kinds, environment)
-        traces, before = [], Snapshot(environment, execution.survey)
+        traces, before = [], Snapshot(environment, survey)
         try:
             for trace in random_play(arena.play, environment, episodes, turns):
                 traces.append(trace)
@@ -59,38 +59,31 @@ def check_compilation(
             require_state(arena.starter.last, environment)
         changed = _settle_shared(arena, traces, before)
         if not any(trace.length for trace in traces):
-            raise InputError(
-                f"{name}: every episode ends before its first turn; see `steps`, `done` and `turn`"
-            )
-        execution = replace(execution, shared="restored" if changed else "watched")
-        environment = executed(environment, execution)
-        difference = _difference(
-            traces[0], record(UncompiledArena(environment).play, environment, 0), arena.spaces
-        )
+            raise InputError("every episode ends before its first turn; see `steps`, `done` and `turn`")
+        environment = with_execution(environment, shared="restored" if changed else "watched")
+        difference = _difference(traces[0], _first_episode(environment), arena.spaces)
         with (starter := Starter(environment)).episodes():
             _note_kinds(kinds, starter.start(int(episode_key(0)[0])))
         alone = not environment.reusable or bool(difference) or _is_entangled(environment, traces[0])
     if environment.steps is None:
         environment._islands_usual_turns = sum(trace.length for trace in traces) // len(traces) + 1
-    execution = replace(execution, kinds=kinds, alone=alone, bounds_checks=bounds_checks)
-    trial = CompileCheck(executed(environment, execution), traces)
-    trial.shared = [
-        _about_shared(execution.survey, one, RESTORED) for one in changed if one not in before.generators
-    ]
-    trial.notes += [f"{name}: {note}" for note in trial.shared]
-    trial.notes += getattr(environment, "_islands_notes", ())
+    environment = with_execution(environment, kinds=kinds, alone=alone, bounds_checks=bounds_checks)
+    check = CompileCheck(environment, traces)
+    check.shared = [_about_shared(survey, one, RESTORED) for one in changed if one not in before.generators]
+    check.notes += [f"{name}: {note}" for note in check.shared]
+    check.notes += getattr(environment, "_islands_notes", ())
     if difference:
-        trial.unrepeatable = UNREPEATABLE.format(difference)
-        trial.notes.append(
-            f"{name} runs uncompiled, and this run cannot be repeated exactly: {trial.unrepeatable}"
+        check.unrepeatable = UNREPEATABLE.format(difference)
+        check.notes.append(
+            f"{name} runs uncompiled, and this run cannot be repeated exactly: {check.unrepeatable}"
         )
     elif compile and environment.compiles:
-        _compile_what_can_be(trial)
-        if trial.environment._islands_execution.compiled == "nothing":
-            trial.notes.append(f"{name} runs uncompiled, and so more slowly: {trial.obstacle}")
+        _compile_what_can_be(check)
+        if check.environment._islands_execution.compiled == "nothing":
+            check.notes.append(f"{name} runs uncompiled, and so more slowly: {check.obstacle}")
     else:
-        trial.notes.append(f"{name} runs uncompiled, as plain Python")
-    return trial
+        check.notes.append(f"{name} runs uncompiled, as plain Python")
+    return check
 
 
 def _settle_shared(arena: UncompiledArena, traces: list[Recording], before: Snapshot) -> list[str]:
@@ -116,9 +109,12 @@ def _settle_shared(arena: UncompiledArena, traces: list[Recording], before: Snap
 
 
 def _repeats_apart(environment: Environment, spaces: Spaces) -> bool:
-    apart = executed(environment, replace(environment._islands_execution, shared="restored"))
-    play = UncompiledArena(apart).play
-    return not _difference(record(play, apart, 0), record(play, apart, 0), spaces)
+    apart = with_execution(environment, shared="restored")
+    return not _difference(_first_episode(apart), _first_episode(apart), spaces)
+
+
+def _first_episode(environment: Environment) -> Recording:
+    return record(UncompiledArena(environment).play, environment, 0)
 
 
 def _about_shared(survey: Survey, name: str, what: str) -> str:
@@ -137,39 +133,38 @@ def _note_kinds(kinds: dict[str, np.dtype], environment: Environment) -> None:
 
 def _is_entangled(environment: Environment, first: Recording) -> bool:
     """Would episodes side by side disturb each other, through a global generator?"""
-    arena = UncompiledArena(executed(environment, replace(environment._islands_execution, alone=False)))
+    arena = UncompiledArena(with_execution(environment, alone=False))
     with global_generators_kept():
         random.seed(0)
         np.random.seed(0)
         return bool(_difference(first, record(arena.play, environment, 0), arena.spaces))
 
 
-def _compile_what_can_be(trial: CompileCheck) -> None:
+def _compile_what_can_be(check: CompileCheck) -> None:
     for compiled in ("all", "steps"):
         try:
-            trial.environment = _compiled(trial, compiled)
+            check.environment = _compiled(check, compiled)
             return
         except Exception as error:  # numba has many ways to refuse
-            trial.obstacle = explain(error)
+            check.obstacle = explain(error)
 
 
-def _compiled(trial: CompileCheck, compiled: Any) -> Environment:
-    execution = replace(trial.environment._islands_execution, compiled=compiled)
+def _compiled(check: CompileCheck, compiled: Any) -> Environment:
+    kinds = dict(check.environment._islands_execution.kinds)
     while True:
-        environment = executed(trial.environment, execution)
+        environment = with_execution(check.environment, compiled=compiled, kinds=kinds)
         try:
             with warnings.catch_warnings(action="ignore"):
-                _require_same_play(GuardedArena(environment), trial.traces)
+                _require_same_play(GuardedArena(environment), check.traces)
             return environment
         except kernels.NumbaError as error:
             # An attribute needs a wider type, on a path that random play did not take.
             name, needed = too_narrow(error) or ("", "")
-            if name not in execution.kinds or needed not in np.sctypeDict:
+            if name not in kinds or needed not in np.sctypeDict:
                 raise
-            wide = kernels.wider(execution.kinds[name], np.dtype(needed))
-            if wide == execution.kinds[name]:
+            if (wide := kernels.wider(kinds[name], np.dtype(needed))) == kinds[name]:
                 raise
-            execution = replace(execution, kinds={**execution.kinds, name: wide})
+            kinds = kinds | {name: wide}
 
 
 def _require_same_play(arena: GuardedArena, traces: list[Recording]) -> None:

@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy, deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, permutations
 from typing import Any, Literal
 
@@ -17,14 +17,14 @@ from islands.evaluators.user.shared import Snapshot, Survey
 
 @dataclass(frozen=True)
 class Execution:
-    """Decided once, by `rehearsal.rehearse`. It travels with the environment, so all workers do the same."""
+    """Decided once, by `check_compilation`. It travels with the environment, so all workers do the same."""
 
     #: What is compiled: everything, all but `reset`, or nothing.
     compiled: Literal["all", "steps", "nothing"] = "nothing"
     bounds_checks: bool = True
     #: Uncompiled, one episode at a time, each with Python's and numpy's global generators seeded.
     alone: bool = True
-    #: State that episodes share is put back before each, or only if a batch changed it, or (in trials) never.
+    #: State that episodes share is put back before each, or only if a batch changed it, or (in checks) never.
     shared: Literal["restored", "watched", "carried"] = "carried"
     survey: Survey = field(default_factory=Survey)
     #: The type that holds every value of an attribute, for those that are numbers or tuples of them.
@@ -33,41 +33,38 @@ class Execution:
     views: tuple[tuple[str, str, int, tuple[int, ...]], ...] = ()
 
 
-def executed(environment: Environment, execution: Execution) -> Environment:
-    twin = copy(environment)
-    twin._islands_execution = execution
-    return twin
+def with_execution(environment: Environment, **changes: Any) -> Environment:
+    """A shallow copy, with these fields of its `Execution` changed."""
+    changed = copy(environment)
+    changed._islands_execution = replace(environment._islands_execution, **changes)
+    return changed
 
 
-def adopted(environment: Environment) -> Environment:
-    """A twin that runs uncompiled. It owns its class's arrays and lists, so that episodes get copies."""
-    twin = copy(environment)
-    for name in set(dir(type(twin))) - set(dir(Environment)) - vars(twin).keys():
-        if isinstance(value := getattr(type(twin), name), np.ndarray | list | dict | set):
-            setattr(twin, name, value)
-    views = {}
-    for part, whole in overlaps(twin):
-        inner, outer = getattr(twin, part), getattr(twin, whole)
-        (low, high), (first, last) = map(np.lib.array_utils.byte_bounds, (inner, outer))
-        if outer.flags.c_contiguous and first <= low and high <= last and whole not in views:
-            views[part] = part, whole, inner.ctypes.data - first, inner.strides
-    for one, other in overlaps(twin):
-        if _root(one, views) != _root(other, views):
+def uncompiled_copy(given: Environment) -> Environment:
+    """It owns its class's arrays and lists, so that episodes get copies of them."""
+    environment = copy(given)
+    for name in set(dir(type(given))) - set(dir(Environment)) - vars(given).keys():
+        if isinstance(value := getattr(type(given), name), np.ndarray | list | dict | set):
+            setattr(environment, name, value)
+    environment._islands_execution = Execution(survey=Survey.of(environment), views=_views(environment))
+    return environment
+
+
+def _views(environment: Environment) -> tuple[tuple[str, str, int, tuple[int, ...]], ...]:
+    """Where arrays share memory, each as a part of the largest that holds it."""
+    arrays, pairs, views = vars(environment), overlaps(environment), {}
+    for part, whole in sorted(pairs, key=lambda pair: (-arrays[pair[1]].nbytes, pair[1])):
+        (low, high), (first, last) = map(np.lib.array_utils.byte_bounds, (arrays[part], arrays[whole]))
+        holds = arrays[whole].flags.c_contiguous and first <= low and high <= last
+        if holds and part not in views and whole not in views:
+            views[part] = part, whole, arrays[part].ctypes.data - first, arrays[part].strides
+    for one, other in pairs:
+        if len({views[name][1] if name in views else name for name in (one, other)}) > 1:
             raise InputError(
-                f"{type(twin).__name__}: self.{one} and self.{other} are parts of one array; "
+                f"{type(environment).__name__}: self.{one} and self.{other} are parts of one array; "
                 "keep that array in an attribute too, or copy them"
             )
-    ordered = tuple(sorted(views.values(), key=lambda view: -_depth(view, views)))
-    return executed(twin, Execution(survey=Survey.of(twin), views=ordered))
-
-
-def _root(name: str, views: Mapping[str, Any]) -> str:
-    return _root(views[name][1], views) if name in views else name
-
-
-def _depth(view: Any, views: Mapping[str, Any]) -> int:
-    """0 for a part of a whole, and less for a part of a part."""
-    return _depth(views[view[1]], views) - 1 if view[1] in views else 0
+    return tuple(views.values())
 
 
 def overlaps(environment: Environment) -> list[tuple[str, str]]:

@@ -49,11 +49,8 @@ def require_finite(environment: Environment, results: np.ndarray, worlds: np.nda
             "the sum of `act`'s rewards",
         ]
         key = np.broadcast_to(worlds, results.shape)[individual, episode]
+        spelt = "NaN" if np.isnan(value := values[individual, episode, at]) else f"infinite ({value})"
         raise RunError(
-            f"{type(environment).__name__}: {names[at]} is {_spelt(values[individual, episode, at])} in "
+            f"{type(environment).__name__}: {names[at]} is {spelt} in "
             f"episode {key}, after {results['turns'][individual, episode]:,} turns. {_HOPELESS}"
         )
-
-
-def _spelt(value: float) -> str:
-    return "NaN" if np.isnan(value) else f"infinite ({value})"

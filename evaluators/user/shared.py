@@ -52,7 +52,6 @@ class Slot(NamedTuple):
     """One variable, or the contents of one container."""
 
     name: str
-    holder: int
     is_same: Callable[[], bool]
     restore: Callable[[], Any]
 
@@ -104,11 +103,11 @@ class Snapshot:
         elif isinstance(value, _GENERATORS):
             if shared and not isinstance(value, random.SystemRandom):
                 self.generators.setdefault(name, []).append(value)
-                self.slots.append(Slot(name, id(value), lambda: False, _rewind(value)))
+                self.slots.append(Slot(name, lambda: False, _rewinder(value)))
         elif isinstance(value, np.ndarray):
             if shared and self._has_room(name, value.size // 100):
                 was, restore = value.tobytes(), partial(np.copyto, value, value.copy())
-                self.slots.append(Slot(name, id(value), lambda: value.tobytes() == was, restore))
+                self.slots.append(Slot(name, lambda: value.tobytes() == was, restore))
         elif isinstance(value, dict | list | set | deque | bytearray | tuple):
             if self._has_room(name, len(value)):
                 self._visit_container(name, value, shared and not isinstance(value, tuple), shared)
@@ -129,9 +128,8 @@ class Snapshot:
                 if name in self._survey.read:
                     self._attribute(name, cell, "cell_contents")
         defaults = zip(code.co_varnames[: code.co_argcount][::-1], (function.__defaults__ or ())[::-1])  # noqa: B905
-        self._waiting += [
-            (name, value, True) for name, value in (*defaults, *(function.__kwdefaults__ or {}).items())
-        ]
+        named = (*defaults, *(function.__kwdefaults__ or {}).items())
+        self._waiting += [(name, value, True) for name, value in named]
         self._attributes(function, vars(function))
 
     def _visit_class(self, kind: type) -> None:
@@ -161,7 +159,7 @@ class Snapshot:
 
         was = items()
         if saved:
-            self.slots.append(Slot(name, id(value), is_same, restore))
+            self.slots.append(Slot(name, is_same, restore))
         if not _ATOMS.issuperset(map(type, was)) and self._has_room(name, OBJECT_ITEMS * len(value)):
             self._follow(name, was, shared)
 
@@ -207,16 +205,13 @@ class Snapshot:
         was = get()
         if isinstance(was, FunctionType | ModuleType | type):
             self.code_names.add(name)
-        if name in self._survey.written and (
-            type(was).__module__ == "itertools" or type(was) is GeneratorType
-        ):
+        is_iterator = type(was).__module__ == "itertools" or type(was) is GeneratorType
+        if is_iterator and name in self._survey.written:
             was = tee(was, 1)[0]  # an iterator cannot be wound back, but copies of this one are independent
             put(copy(was))
-            self.slots.append(Slot(name, id(holder), lambda: False, lambda: put(copy(was))))
+            self.slots.append(Slot(name, lambda: False, lambda: put(copy(was))))
             return
-        self.slots.append(
-            Slot(name, id(holder), lambda: get() is was, delete if was is _MISSING else partial(put, was))
-        )
+        self.slots.append(Slot(name, lambda: get() is was, delete if was is _MISSING else partial(put, was)))
         self._waiting.append((name, was, True))
 
     def _is_users(self, module: str | None) -> bool:
@@ -227,13 +222,14 @@ class Snapshot:
 def _is_users_module(name: str, package: str) -> bool:
     """One that was sent to a worker has no file there. The environment's own package may be installed."""
     top = name.partition(".")[0]
-    if top in sys.stdlib_module_names or top in ("islands", "evaluators"):
+    if top in sys.stdlib_module_names or top == "islands":
         return False
     file = getattr(sys.modules.get(name), "__file__", None)
     return top == package or not file or is_users(file)
 
 
-def _rewind(generator: Any) -> Callable[[], None]:
+def _rewinder(generator: Any) -> Callable[[], None]:
+    """A function that puts the generator back to where it is now."""
     if isinstance(generator, np.random.Generator):
         return partial(setattr, generator.bit_generator, "state", generator.bit_generator.state)
     if isinstance(generator, random.Random):

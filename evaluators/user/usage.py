@@ -40,14 +40,16 @@ def usage_of(code: CodeType, file: str) -> Usage:
     return usage
 
 
+def nested(code: CodeType) -> Iterator[CodeType]:
+    """The code, and that of the functions and comprehensions in it."""
+    yield code
+    for value in code.co_consts:
+        if isinstance(value, CodeType):
+            yield from nested(value)
+
+
 def names_in(code: CodeType) -> set[str]:
-    inner = (names_in(value) for value in code.co_consts if isinstance(value, CodeType))
-    return {*code.co_names, *code.co_freevars}.union(*inner)
-
-
-def _locals(code: CodeType) -> set[str]:
-    inner = (_locals(value) for value in code.co_consts if isinstance(value, CodeType))
-    return {*code.co_varnames, *code.co_cellvars}.union(*inner)
+    return {name for part in nested(code) for name in (*part.co_names, *part.co_freevars)}
 
 
 def _definitions(code: CodeType, file: str) -> Iterator[ast.AST]:
@@ -60,11 +62,10 @@ def _definitions(code: CodeType, file: str) -> Iterator[ast.AST]:
 @lru_cache(32)
 def _functions(source: str) -> list[ast.FunctionDef | ast.Lambda]:
     try:
-        return [
-            node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef | ast.Lambda)
-        ]
+        nodes = ast.walk(ast.parse(source))
     except SyntaxError:  # it was edited after its import
         return []
+    return [node for node in nodes if isinstance(node, ast.FunctionDef | ast.Lambda)]
 
 
 def _path(node: ast.AST) -> list[str]:
@@ -96,7 +97,7 @@ def _changed(node: ast.AST) -> list[str]:
 
 
 def _note_writes(function: ast.AST, code: CodeType, usage: Usage) -> None:
-    own = {*_locals(code), "self", ""} - {"cls"}
+    own = {"self", ""}.union(*(part.co_varnames + part.co_cellvars for part in nested(code))) - {"cls"}
     aliases: dict[str, list[str]] = {}
     for node in sorted(ast.walk(function), key=lambda node: getattr(node, "lineno", 0)):
         match node:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -57,6 +58,13 @@ class Problem:
         """More fields for the summary, from the front (a list of `Champion`) and the run's `HeldOut`."""
         return {}
 
+    def is_unseen_by(self, trained: "ProblemSection") -> bool:
+        """`unseen`, for controllers that were trained under other settings."""
+        return self.unseen
+
+    def recall_former_limit(self, say: Callable[[str], None]) -> None:
+        """For a run that was stored when `steps` had a default."""
+
 
 class ProblemSection(Section):
     #: Goes up when the same files come to be understood differently.
@@ -74,6 +82,13 @@ class ProblemSection(Section):
     def from_copy(self, key: str, path: str) -> Self:
         """These settings, reading the input `key` from the run folder's copy of it."""
         return self.model_copy(update={key: path})
+
+    def as_stored(self, folder: Path, description: dict[str, Any]) -> Self:
+        """These settings of a stored run, as it meant them, reading its folder's copies of the inputs."""
+        stored = self if description.get("reading", 1) == self.reading else self.as_first_read()
+        for key, given in description["inputs"].items():
+            stored = stored.from_copy(key, str(folder.resolve() / "inputs" / Path(given["copy"]).name))
+        return stored
 
     def as_first_read(self) -> Self:
         """These settings as they were meant in a run that was stored with the first `reading`."""

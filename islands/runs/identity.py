@@ -11,7 +11,6 @@ from islands.cluster.watcher import log
 from islands.evaluators.errors import InputError
 from islands.evolution.plan import Plan, make_plan
 from islands.plugins.resolver import Objects
-from islands.problems.own.settings import recall_former_limit
 from islands.results.folder import FORMAT, read_description, read_settings, read_spaces
 from islands.settings.load import changed, leaves
 from islands.settings.model import Settings
@@ -113,7 +112,7 @@ def stored_plan(
             settings = settings.model_copy(update={"problem": settings.problem.from_copy(key, str(copy))})
     plan = make_plan(settings, objects, read_spaces(description))
     if "steps" not in description:
-        recall_former_limit(plan.problem, say)
+        plan.problem.recall_former_limit(say)
     for kind, key, text in differences(description, stored, plan):
         if kind == "code":
             say(f"The code is not what the run last used: {text}.")

@@ -16,7 +16,7 @@ gymnasium = pytest.importorskip("gymnasium")
 spaces = gymnasium.spaces
 pettingzoo_test = pytest.importorskip("pettingzoo.test")
 
-WORLDS, LUCK = keys(1, np.arange(4)), keys(2, np.arange(4))
+WORLDS, RNG_KEYS = keys(1, np.arange(4)), keys(2, np.arange(4))
 
 
 def built(**keys):
@@ -29,7 +29,7 @@ def played(environment):
     controller.together = (1, 3)
     return (
         open_arena(environment, spaces)
-        .play(Batch(controller, WORLDS, LUCK[None]))
+        .play(Batch(controller, WORLDS, RNG_KEYS[None]))
         .objectives[0, :, 0]
         .tolist()
     )
@@ -37,7 +37,7 @@ def played(environment):
 
 def episodes():
     """Each one's seed, and what draws its actions."""
-    for world, rng_keys in zip(WORLDS, LUCK, strict=True):
+    for world, rng_keys in zip(WORLDS, RNG_KEYS, strict=True):
         dice = islands.Environment()
         dice._islands_rng_state = rng_keys | 1
         yield int(world) >> 33, dice

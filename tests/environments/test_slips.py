@@ -16,7 +16,7 @@ from islands.evaluators.sampling import Recording
 from islands.evaluators.spaces import Spaces
 from islands.evaluators.user.compile_check import _difference, check_compilation
 from islands.problems.own import checker
-from islands.problems.own.settings import CustomSettings, recall_former_limit
+from islands.problems.own.settings import CustomSettings
 
 SMALL = {
     "generations": 2,
@@ -124,13 +124,13 @@ def test_one_that_never_ends_is_refused():
 def test_a_run_stored_under_the_former_limit_is_told_what_to_add():
     long, short = (CustomSettings().tried(variant(customers=count)()) for count in (101, 100))
     with pytest.raises(islands.InputError, match="add `steps = 100`"):
-        recall_former_limit(long, print)
-    recall_former_limit(short, (said := []).append)
+        long.recall_former_limit(print)
+    short.recall_former_limit((said := []).append)
     assert "add `steps = 100`" in said[0]
 
 
 class Fickle(islands.Environment):
-    """Sound in a rehearsal, until one of these is set."""
+    """Sound in the compile check, until one of these is set."""
 
     judgments = {"side": ("low", "high")}
     measurements = ("number",)

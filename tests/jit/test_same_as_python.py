@@ -16,7 +16,7 @@ from islands.evaluators.spaces import Spaces
 from islands.evaluators.user.compile_check import check_compilation
 
 WORLDS = keys(5, np.arange(6))
-LUCK = keys(6, np.arange(3)[:, None], np.arange(6))
+RNG_KEYS = keys(6, np.arange(3)[:, None], np.arange(6))
 
 
 class Base(Environment):
@@ -31,7 +31,7 @@ class Base(Environment):
         return action
 
 
-def scores(environment, worlds=WORLDS, rng_keys=LUCK):
+def scores(environment, worlds=WORLDS, rng_keys=RNG_KEYS):
     spaces = Spaces.of(environment)
     arena, controller = open_arena(environment, spaces), RandomActions(spaces)
     controller.together = (2, 3)
@@ -40,10 +40,10 @@ def scores(environment, worlds=WORLDS, rng_keys=LUCK):
 
 def by_hand(make):
     """The same episodes on new objects, with none of the machinery under test."""
-    totals = np.zeros(LUCK.shape)
-    for at in np.ndindex(LUCK.shape):
+    totals = np.zeros(RNG_KEYS.shape)
+    for at in np.ndindex(RNG_KEYS.shape):
         environment, lane = make(), Base()
-        lane._islands_rng_state = LUCK[at] | 1
+        lane._islands_rng_state = RNG_KEYS[at] | 1
         environment._islands_start(WORLDS[at[1]])
         while (agent := environment.turn()) >= 0:
             environment.observe(agent, np.zeros(1, int), np.zeros(2))
@@ -182,7 +182,7 @@ class RarelyFloat(Base):
         return self.total
 
 
-def test_a_float_on_a_path_that_the_rehearsal_missed_is_kept():
+def test_a_float_on_a_path_that_the_compile_check_missed_is_kept():
     environment = check_compilation(RarelyFloat()).environment
     environment.rare = True
     assert environment._islands_execution.compiled == "all"
@@ -211,7 +211,7 @@ def test_other_generators_follow_the_episodes_key(make, compiled):
     first, second = (check_compilation(make()).environment for _ in range(2))
     assert first._islands_execution.compiled == compiled
     assert len(set(scores(first)[0])) == len(WORLDS)
-    assert np.array_equal(scores(first)[1:, 2:], scores(second, WORLDS[2:], LUCK[1:, 2:]))
+    assert np.array_equal(scores(first)[1:, 2:], scores(second, WORLDS[2:], RNG_KEYS[1:, 2:]))
     assert np.random.rand() == np.random.RandomState(3).rand()
 
 

@@ -14,13 +14,13 @@ from islands.problems.allocation.simulation import NEVER, Allocation
 ANY = -1
 
 
-class Follower(Obedient):
+class AdviceTaker(Obedient):
     together, stateless = (1, 8), True
     reads_judgments = False  # or a cut would overwrite the advice
 
 
 class Advised(Allocation):
-    """Advises a `Follower`: an idle worker accepts where its model is given the data set, within two limits.
+    """Advises an idle worker to accept where its model is given the data set, within two limits.
 
     It looks inside the simulation, so it works whichever attributes the evolved strategies may see.
     """
@@ -37,12 +37,12 @@ class Advised(Allocation):
 
     def under(self, given: Any = ANY, least_suit: float = -np.inf, most_steps: float = np.inf) -> "Advised":
         """`given` is a model, or the name of an objective for the model that expects least of it."""
-        twin = copy(self)
+        advised = copy(self)
         if isinstance(given, str):
             given = np.nanargmin(expected(self.training, self.rows.counts > 0, given), axis=1)
-        twin.given = np.full(len(self.given), given, np.int64)
-        twin.least_suit, twin.most_steps = least_suit, most_steps
-        return twin
+        advised.given = np.full(len(self.given), given, np.int64)
+        advised.least_suit, advised.most_steps = least_suit, most_steps
+        return advised
 
     def observe(self, agent: int, judgments: Any, measurements: Any) -> None:
         dataset = self.offered_dataset
@@ -55,7 +55,7 @@ class Advised(Allocation):
 
 
 def candidates(simulation: Advised, score: str) -> dict[str, list[tuple[Any, ...]]]:
-    """For each control, the arguments of `under` from which the best is to be chosen."""
+    """For each baseline, the arguments of `under` from which the best is to be chosen."""
     cuts = simulation.limits
     found: dict[str, list[tuple[Any, ...]]] = {
         "when-idle": [()],

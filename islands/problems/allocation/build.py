@@ -13,8 +13,9 @@ from islands.problems.allocation.problem import AllocationProblem
 from islands.problems.allocation.settings import AllocationSettings
 from islands.problems.allocation.simulation import Allocation, Rules
 from islands.problems.allocation.tables.copies import COPY, as_copy
-from islands.problems.allocation.tables.read import ResultTable, read_table
-from islands.problems.allocation.tables.sheet import listing
+from islands.problems.allocation.tables.raw import listing
+from islands.problems.allocation.tables.read import read_table
+from islands.problems.allocation.tables.result import ResultTable
 from islands.problems.problem import InputFile
 
 SLOWEST_TICKS = 1500  # the paper's
@@ -41,9 +42,7 @@ def build_problem(settings: AllocationSettings) -> AllocationProblem:
 
     training, test, unseen = _split(rows, [datasets.index(name) for name in held_out], settings)
     if not unseen:
-        notes.append(
-            "The test is not of unseen rows: its simulations are new, but draw rows that were trained on."
-        )
+        notes.append("The test is not of unseen rows: its new simulations draw rows that were trained on.")
     elif new := [datasets[at] for at in np.setdiff1d(test.datasets, training.datasets)]:
         notes.append(
             f"{len(new):,} of {len(rows.datasets):,} data sets are held out whole for the test "
@@ -63,24 +62,24 @@ def build_problem(settings: AllocationSettings) -> AllocationProblem:
         {"table": InputFile(_digest(table, settings), COPY, partial(as_copy, table))},
         unshaped={"error": "time"} if only_times else {},
         testing=Allocation(rules, test, training),
+        table_digest=table.digest,
+        names=(datasets, models),
         notes=notes,
         front_episodes=settings.front_episodes,
         unseen=unseen,
     )
 
 
-def _split(
-    rows: Outcomes, held_out: list[int], settings: AllocationSettings
-) -> tuple[Outcomes, Outcomes, bool]:
+def _split(rows: Outcomes, held_out: list[int], keys: AllocationSettings) -> tuple[Outcomes, Outcomes, bool]:
     """The training rows, the test rows, and whether they have none in common."""
     if held_out:
         training, test = rows.split_datasets(held_out)
         if not (len(training.pair) and len(test.pair)):
             raise InputError("problem.test_datasets must leave rows for training, and hold some out")
         return training, test, True
-    if settings.test_share:
-        split = rows.split if settings.lone_rows == "apart" else rows.split_rows
-        training, test = split(settings.test_share, generator(settings.split_seed))
+    if keys.test_share:
+        split = rows.split if keys.lone_rows == "apart" else rows.split_rows
+        training, test = split(keys.test_share, generator(keys.split_seed))
         if len(test.pair):
             return training, test, len(training.pair) + len(test.pair) == len(rows.pair)
     return rows, rows, False
@@ -132,8 +131,6 @@ def _outcomes(
     slowest = float(time.max())
     tick = tick or slowest / SLOWEST_TICKS or 1.0
     if slowest / tick > MAX_TICKS:
-        raise InputError(
-            f"problem.tick: the slowest row, of {slowest:g} s, would take over {MAX_TICKS:,} ticks"
-        )
+        raise InputError(f"problem.tick: the slowest row ({slowest:g} s) would take over {MAX_TICKS:,} ticks")
     ticks = np.maximum(1, np.ceil(time / tick - 1e-9))  # or 0.07 / 0.01 would be 8 ticks
     return Outcomes.of((len(datasets), len(models)), dataset[kept], model[kept], error, ticks), tick

@@ -11,9 +11,8 @@ ACCEPT_BONUS = 0.1  # so that even where all models are alike, accepting earns m
 
 def shared_cases(training: Outcomes, able: np.ndarray, logarithmic: bool, error_weight: float) -> np.ndarray:
     """[data set, model, field]. `able` is which models may be offered each data set."""
-    error, steps = (
-        expected(training, able, name) for name in ("error", "log_time" if logarithmic else "time")
-    )
+    error = expected(training, able, "error")
+    steps = expected(training, able, "log_time" if logarithmic else "time")
     (suit, error_gap), (speed, time_gap) = _standing(error), _standing(steps)
     merit = error_weight * suit + (1 - error_weight) * speed
     gain = merit - np.nanmean(merit, axis=1, keepdims=True) + ACCEPT_BONUS
@@ -25,9 +24,8 @@ def expected(training: Outcomes, able: np.ndarray, objective: str) -> np.ndarray
     """[data set, model]. Of a data set without training rows, each model expects its mean over the others."""
     means = training.means[objective]
     known = ~np.isnan(means)
-    usual = np.where(
-        known.any(axis=0), np.nansum(means, axis=0) / known.sum(axis=0).clip(1), np.nanmean(means)
-    )
+    usual = np.nansum(means, axis=0) / known.sum(axis=0).clip(1)
+    usual[~known.any(axis=0)] = np.nanmean(means)
     # A model that cannot take a data set must not make the others look second best on it.
     usual = np.where(able | ~able.any(axis=1, keepdims=True), usual, np.nan)
     return np.where(known.any(axis=1, keepdims=True), means, usual)

@@ -1,7 +1,8 @@
 """A result table's rows as arrays, grouped by data set and model, for simulations to draw from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -17,23 +18,17 @@ class Outcomes:
     pair: np.ndarray  # each row's data set times the models, plus its model; ascending
     error: np.ndarray
     ticks: np.ndarray
+    place: np.ndarray  # among its pair's rows in the table, which tells a row from all others
 
     @classmethod
-    def of(
-        cls,
-        shape: tuple[int, int],
-        dataset: np.ndarray,
-        model: np.ndarray,
-        error: np.ndarray,
-        ticks: np.ndarray,
-    ) -> "Outcomes":
+    def of(cls, shape: tuple[int, int], dataset: Any, model: Any, error: Any, ticks: Any) -> "Outcomes":
         pair = np.ravel_multi_index((dataset, model), shape)
-        return cls(shape, pair, error.astype(float), ticks.astype(np.int64)).take(
-            np.argsort(pair, kind="stable")
-        )
+        pair = pair[order := np.argsort(pair, kind="stable")]
+        place = np.arange(len(pair)) - np.searchsorted(pair, pair)
+        return cls(shape, pair, error.astype(float)[order], ticks.astype(np.int64)[order], place)
 
     def take(self, rows: np.ndarray) -> "Outcomes":
-        return replace(self, pair=self.pair[rows], error=self.error[rows], ticks=self.ticks[rows])
+        return Outcomes(self.shape, self.pair[rows], self.error[rows], self.ticks[rows], self.place[rows])
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -68,9 +63,8 @@ class Outcomes:
     def best_single_model(self, objective: str) -> float:
         """The lowest mean of one model over all data sets. Where it has no rows, it counts as the worst."""
         means = self.means[objective][self.datasets]
-        return float(
-            np.where(np.isnan(means), np.nanmax(means, axis=1, keepdims=True), means).mean(axis=0).min()
-        )
+        worst = np.nanmax(means, axis=1, keepdims=True)
+        return float(np.where(np.isnan(means), worst, means).mean(axis=0).min())
 
     def split(self, share: float, rng: np.random.Generator) -> tuple["Outcomes", "Outcomes"]:
         """Training and test rows, with none in common. The test is empty where that cannot be done.
@@ -87,10 +81,9 @@ class Outcomes:
         return training.joined(rest), test.joined(held_out)
 
     def joined(self, other: "Outcomes") -> "Outcomes":
-        pair, error, ticks = (
-            np.r_[getattr(self, at), getattr(other, at)] for at in ("pair", "error", "ticks")
-        )
-        return Outcomes(self.shape, pair, error, ticks).take(np.argsort(pair, kind="stable"))
+        parts = (np.r_[getattr(self, at), getattr(other, at)] for at in ("pair", "error", "ticks", "place"))
+        both = Outcomes(self.shape, *parts)
+        return both.take(np.argsort(both.pair, kind="stable"))
 
     def split_rows(self, share: float, rng: np.random.Generator) -> tuple["Outcomes", "Outcomes"]:
         """Training and test rows. Each pair has some of both, so a lone row serves twice."""

@@ -121,10 +121,8 @@ class Allocation(Environment):
 
     def _cuts(self) -> dict[str, list[float]]:
         """Between the values that occur in training, so that each cut tells some cases apart."""
-        known = self.cases[self.training.counts > 0]
-        suits = (
-            1 - self.training.means["error"][self.training.counts > 0] if self.own_memory else known[:, SUIT]
-        )
+        known = self.cases[trained := self.training.counts > 0]
+        suits = 1 - self.training.means["error"][trained] if self.own_memory else known[:, SUIT]
         times = _between(known[:, STEPS])
         cuts = {
             "solvedTasks": [0.0, self.tasks / self.agents],

@@ -19,7 +19,7 @@ from islands.problems.own.settings import environment_of
 
 EPISODES, TURNS = 100, 30_000
 MORE_TURNS = 2_000_000  # played compiled, where they are cheap
-STEADY_ACTIONS = 32
+FAVOURED_ACTIONS = 32
 
 
 @dataclass
@@ -57,24 +57,24 @@ def check(environment: str | Environment | type[Environment], arguments: Mapping
 def _examine(given: Environment, checkup: Checkup) -> None:
     from islands.evaluators.user.compile_check import check_compilation
 
-    trial = check_compilation(given, episodes=EPISODES, turns=TURNS)
-    environment, traces = trial.environment, trial.traces
+    checked = check_compilation(given, episodes=EPISODES, turns=TURNS)
+    environment, traces = checked.environment, checked.traces
     spaces, compiled = Spaces.of(environment), environment._islands_execution.compiled
     checkup.compiled = compiled != "nothing"
-    if trial.unrepeatable:
-        checkup.faults.append(trial.unrepeatable)
-    elif not trial.shared:
+    if checked.unrepeatable:
+        checkup.faults.append(checked.unrepeatable)
+    elif not checked.shared:
         checkup.passed.append("an episode repeats exactly")
     if checkup.compiled:
         checkup.passed.append(f"it compiles, and then plays {len(traces)} episodes as it does in Python")
-    if trial.obstacle:
+    if checked.obstacle:
         what = (
             "`reset` alone runs uncompiled"
             if checkup.compiled
             else "it will run uncompiled, and so more slowly"
         )
-        checkup.remarks.append(f"{what}: {trial.obstacle}")
-    checkup.remarks += trial.shared
+        checkup.remarks.append(f"{what}: {checked.obstacle}")
+    checkup.remarks += checked.shared
     require_costs(environment)
     checkup.remarks += getattr(environment, "_islands_notes", ())
     checkup.remarks += _idle(environment, spaces, traces)
@@ -91,9 +91,8 @@ def _idle(environment: Environment, spaces: Spaces, traces: list[Recording]) -> 
             yield f"`observe` did not write {name!r} in the first turn; it keeps its last value, at first 0"
         elif (values == values[0]).all():
             yield f"{name!r} was always {values[0]:g} in random play"
-    for name, values in zip(
-        environment.objectives, np.transpose([one.objectives for one in traces]), strict=True
-    ):
+    objectives = np.transpose([trace.objectives for trace in traces])
+    for name, values in zip(environment.objectives, objectives, strict=True):
         if len(values) > 1 and (values == values[0]).all():
             yield f"the objective {name!r} was always {values[0]:g} in random play"
 
@@ -114,11 +113,9 @@ def _play_more(environment: Environment, spaces: Spaces, compiled: bool) -> int:
     """Random play seldom reaches an edge, so each individual here favours one action."""
     from islands.evaluators.arena import open_arena
 
-    count = 2 * min(len(spaces.actions), STEADY_ACTIONS)
+    count = 2 * min(len(spaces.actions), FAVOURED_ACTIONS)
     longest = usual_turns(environment)
     episodes = np.arange(np.clip((MORE_TURNS if compiled else TURNS) // (count * longest), 1, 1000))
     worlds = keys(1, Stream.SAMPLING, episodes)
-    arena = open_arena(environment, spaces)
-    return int(
-        arena.play(Batch(Stubborn(spaces), worlds, keys(worlds, np.arange(count)[:, None]))).turns.sum()
-    )
+    batch = Batch(Stubborn(spaces), worlds, keys(worlds, np.arange(count)[:, None]))
+    return int(open_arena(environment, spaces).play(batch).turns.sum())

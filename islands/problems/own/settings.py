@@ -25,9 +25,22 @@ class OwnProblem(Problem):
             require_costs(self.environment)
             return sampled_spaces(self.environment, self.cuts)
 
+    def recall_former_limit(self, say: Callable[[str], None]) -> None:
+        if self.environment.steps is not None:
+            return
+        limit = 1000 if hasattr(self.environment, "_islands_simulator") else 100
+        message = (
+            f"{type(self.environment).__name__} has no `steps`, and this run was stored when that meant "
+            f"{limit}. To play the episodes that it played, add `steps = {limit}` to the class; with no "
+            "class of your own, set `problem.steps` in the run's settings.json"
+        )
+        if self.longest > limit * self.environment.agents:
+            raise InputError(message)
+        say(message)
+
 
 class OwnSettings(ProblemSection):
-    """What users' environments and Gymnasium's share."""
+    """The keys of any environment that is not built in."""
 
     arguments: dict[str, JsonValue] = {}
     cuts: int = Field(7, ge=1, le=255)
@@ -35,9 +48,9 @@ class OwnSettings(ProblemSection):
     def tried(self, environment: Environment, **options: Any) -> Problem:
         from islands.evaluators.user.compile_check import check_compilation
 
-        trial = check_compilation(environment, **options)
-        longest = max(trace.length for trace in trial.traces)
-        return OwnProblem(trial.environment, notes=trial.notes, cuts=self.cuts, longest=longest)
+        checked = check_compilation(environment, **options)
+        longest = max(trace.length for trace in checked.traces)
+        return OwnProblem(checked.environment, notes=checked.notes, cuts=self.cuts, longest=longest)
 
 
 class CustomSettings(OwnSettings):
@@ -48,22 +61,6 @@ class CustomSettings(OwnSettings):
     def build(self, objects: Objects) -> Problem:
         environment = environment_of(self.name, resolve(self.name, objects), self.arguments)
         return self.tried(environment, compile=self.compile, bounds_checks=self.bounds_checks)
-
-
-def recall_former_limit(problem: Problem, say: Callable[[str], None]) -> None:
-    """For a run that was stored when `steps` had a default, and that has none now."""
-    environment = problem.environment
-    if isinstance(problem, OwnProblem) and environment.steps is None:
-        limit = 1000 if hasattr(environment, "_islands_simulator") else 100  # Gymnasium's, PettingZoo's
-        message = (
-            f"{type(environment).__name__} has no `steps`, and this run was stored when that meant {limit}. "
-            f"To play the episodes that it played, add `steps = {limit}` to the class"
-            + ", or for a registered one set `problem.steps` in the run's settings.json"
-            * (limit == 1000)
-        )
-        if problem.longest > limit * environment.agents:
-            raise InputError(message)
-        say(message)
 
 
 def environment_of(name: str, named: Any, arguments: dict[str, Any]) -> Environment:

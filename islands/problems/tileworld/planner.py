@@ -1,4 +1,4 @@
-"""The `planner` control: it sees the whole map, and takes the fewest actions to the next drop."""
+"""The `planner` baseline: it sees the whole map, and takes the fewest actions to the next drop."""
 
 from copy import deepcopy
 from typing import Any

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from islands.evaluators.controller import Obedient
@@ -28,6 +29,12 @@ class TileWorldProblem(Problem):
     def baselines(self, spaces: Spaces, validate: Validate, score: str) -> dict[str, Player]:
         planner = Player(Obedient(), PlannedWorld(self.environment))
         return super().baselines(spaces, validate, score) | {"planner": planner}
+
+    def is_unseen_by(self, trained: ProblemSection) -> bool:
+        if self.unseen or not isinstance(trained, TileWorldSettings):
+            return True
+        former: Any = trained.build({}).environment
+        return not np.array_equal(self.environment.layout, former.layout)
 
 
 class TileWorldSettings(ProblemSection):
@@ -71,7 +78,8 @@ class TileWorldSettings(ProblemSection):
             obstacles=obstacles if self.obstacles is None else self.obstacles,
             **self.model_dump(include={"steps", "sight", "respawn", "falls", "shaping"}),
         )
-        return TileWorldProblem(world, inputs, unshaped={"shaped": "tiles"})
+        varies = self.respawn or bool(world.scattered.any())  # or each test is the training's world
+        return TileWorldProblem(world, inputs, unshaped={"shaped": "tiles"}, unseen=varies)
 
     def report(self, run: Any, evolved: dict[str, Any]) -> Iterator[tuple[str, Any]]:
         from islands.problems.tileworld.episode import blocks

@@ -103,11 +103,7 @@ class World(Environment):
         self.target = np.zeros(self.agents, np.uint32)  # the cell for which THD was found; 0 is none
         self.stale = np.zeros(self.agents, bool)
         self.progress = 0
-        self.here, self.front, self.facing = (
-            np.uint32(0),
-            np.uint32(0),
-            np.uint8(0),
-        )  # from `observe`, for `act`
+        self.here, self.front, self.facing = np.uint32(0), np.uint32(0), np.uint8(0)  # `observe` tells `act`
 
     def reset(self) -> None:
         for cell in range(len(self.grid)):

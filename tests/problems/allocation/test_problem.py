@@ -13,7 +13,7 @@ from islands.evolution.scoring import play, training_episodes
 from islands.problems.allocation.baselines import Advised
 from islands.problems.allocation.cases import SUIT
 from islands.problems.allocation.outcomes import Outcomes
-from islands.problems.allocation.simulation import Allocation
+from islands.problems.allocation.settings import AllocationSettings
 from islands.settings.load import load_settings
 
 TABLES = Path(__file__).parents[4] / "shared" / "data" / "tables"
@@ -118,18 +118,16 @@ def scores(preset, table, tmp_path, **keys):
     return summary, {name: result["mean"] for name, result in summary["test"].items()}
 
 
-def test_the_steady_solver_beats_one_that_times_out(tmp_path, monkeypatch):
-    monkeypatch.setattr(Allocation, "compiles", False)
+def test_the_steady_solver_beats_one_that_times_out(tmp_path):
     runs = [f"i,steady,10,ok\ni,flaky,{'30,timeout' if at else '1,ok'}\n" for at in range(9)]
     (tmp_path / "t.csv").write_text("instance,solver,runtime,status\n" + "".join(runs))
-    keys = {"objectives": ["time"], "problem.tick": 1, "problem.tasks": 1}
+    keys = {"objectives": ["time"], "problem.tick": 1, "problem.tasks": 2}  # the next test's kernels
     _, tested = scores("allocation", tmp_path / "t.csv", tmp_path, **keys)
     assert tested["champion"] == tested["oracle"] == tested["best-model"] == 10 < tested["when-idle"]
 
 
 @pytest.mark.parametrize("preset", ["allocation", "allocation-paper"])
-def test_a_table_of_times_is_ranked_on_time(preset, tmp_path, monkeypatch):
-    monkeypatch.setattr(Allocation, "compiles", False)
+def test_a_table_of_times_is_ranked_on_time(preset, tmp_path):
     runs = [f"i{at},m{model},{2 + 5 * model}\n" for at in range(4) for model in range(2)]
     (tmp_path / "t.csv").write_text("instance,solver,runtime\n" + "".join(runs))
     keys = {"problem.tick": 1, "problem.tasks": 2, "islands.population": 30, "islands.count": 1}
@@ -167,6 +165,35 @@ def test_a_run_of_the_first_reading_goes_on_with_its_own_rows_and_split(table, t
     assert (resumed["unseen"], resumed["hypervolume_ratio_test"]) == (False, None)
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "unseen"),
+    [
+        ({}, {}, True),
+        ({}, {"tasks": 7, "tick": 0.005}, True),
+        ({}, {"split_seed": 1}, False),
+        ({}, {"test_share": 0.5}, False),
+        ({"test_share": 0.5}, {"test_share": 0.25}, True),
+        ({}, {"test_datasets": ["d1"]}, False),
+        ({"test_share": 0}, {"test_share": 0.3}, False),
+        ({"test_datasets": ["d1", "d2"]}, {"test_datasets": ["d2"]}, True),
+        ({"test_datasets": ["d1"]}, {"test_datasets": []}, False),
+        ({}, {"models": ["m1", "m2"]}, False),
+        ({"datasets": ["d0", "d1"]}, {"datasets": ["d2", "d3"]}, True),
+    ],
+)
+def test_rows_are_unseen_only_if_the_run_never_trained_on_them(table, before, after, unseen):
+    trained, tested = AllocationSettings(**table | before), AllocationSettings(**table | before | after)
+    assert tested.build({}).is_unseen_by(trained) == unseen
+
+
+def test_another_table_is_unseen_only_where_its_pairs_are_new(table, tmp_path):
+    header, *lines = Path(table["table"]).read_text().splitlines()
+    for rows, unseen in ((lines[::-1], False), ([f"new{line}" for line in lines], True)):
+        (tmp_path / "other.csv").write_text("\n".join([header, *rows]))
+        tested = AllocationSettings(**table | {"table": str(tmp_path / "other.csv")}).build({})
+        assert tested.is_unseen_by(AllocationSettings(**table)) == unseen
+
+
 def test_a_copy_is_not_interpreted_again(tmp_path):
     (tmp_path / "t.csv").write_text("dataset,model,error,time,status\na,m,0.1,1,ok\na,n,,9999,timeout\n")
     kept = problem(table=str(tmp_path / "t.csv")).inputs["table"]
@@ -193,7 +220,7 @@ def test_bad_keys_are_refused(table, keys, message):
         problem(**table | keys)
 
 
-def test_a_run_has_controls_and_a_front_and_keeps_its_table(table, tmp_path):
+def test_a_run_has_baselines_and_a_front_and_keeps_its_table(table, tmp_path):
     keys = SMALL | {f"problem.{key}": value for key, value in table.items()}
     run = islands.run("allocation", keys, out=tmp_path / "run", inline=True)
     tested = {name: result["mean"] for name, result in run.summary["test"].items()}
@@ -210,7 +237,7 @@ def test_a_run_has_controls_and_a_front_and_keeps_its_table(table, tmp_path):
     assert islands.evaluate(tmp_path / "run", "champion")["test"]["champion"]["mean"] == tested["champion"]
 
 
-def test_controls_do_not_depend_on_the_attributes_that_strategies_see(table, tmp_path):
+def test_baselines_do_not_depend_on_the_attributes_that_strategies_see(table, tmp_path):
     keys = SMALL | {f"problem.{key}": value for key, value in table.items()}
     one, more = (
         islands.run("allocation", keys | extra, out=tmp_path / str(len(extra)), inline=True).summary["test"]
@@ -236,7 +263,7 @@ def test_the_copy_of_a_real_table_reads_as_the_table_does(path, tmp_path):
     assert problem(table=str(tmp_path / kept.name)).inputs["table"].digest == kept.digest
 
 
-def test_twins_play_once_and_change_no_score():
+def test_duplicates_play_once_and_change_no_score():
     plan = make_plan(load_settings("allocation"))
     config, arena = plan.configs[0], LocalEvaluators(plan.problem.environment, plan.spaces)
     rng = np.random.default_rng(0)
@@ -245,8 +272,8 @@ def test_twins_play_once_and_change_no_score():
     once, each = (
         play(one, arena, genomes, "training", *episodes) for one in (config, replace(config, duplicates=None))
     )
-    np.testing.assert_array_equal(once.members.costs, each.members.costs)
-    np.testing.assert_array_equal(once.members.violation, each.members.violation)
+    np.testing.assert_array_equal(once.population.costs, each.population.costs)
+    np.testing.assert_array_equal(once.population.violation, each.population.violation)
     played = once.turns > 0
     assert 20 < played.sum() < 120
     assert (once.turns == each.turns)[played].all()

@@ -104,9 +104,7 @@ def test_leaving_tasks_unsolved_never_ranks_above_solving_them(world, allowed, k
     assert solver["unsolved"] == 0 < shirker["unsolved"]
     means = np.array([list(shirker.values()), list(solver.values())])
     for names in (("error",), ("time",), ("combined",), ("makespan",), ("error", "log_time")):
-        ranked = Goal(names, world.objectives, world.constraint).rank(
-            np.arange(2), means, np.zeros(2, bool), None
-        )
+        ranked = Goal(names, world.objectives, world.constraint).population(np.arange(2), means)
         assert by_first_objective(ranked)[0] == by_front_and_crowding(ranked)[0] == 1
 
 
@@ -192,7 +190,7 @@ def test_known_answers_change_no_score(rules, monkeypatch):
     batch = Batch(trees.controller(genomes, "testing"), worlds, np.tile(worlds, (200, 1)))
     assert world._islands_situations
     known = Arena(world).play(batch)
-    monkeypatch.setattr(batch.controller, "steady", False)
+    monkeypatch.setattr(batch.controller, "stateless", False)
     asked = Arena(world).play(batch)
     assert len(np.unique(asked.objectives[:, 0], axis=0)) > 20
     np.testing.assert_array_equal(known.objectives, asked.objectives)

@@ -15,6 +15,7 @@ from islands.evaluators.spaces import Spaces
 from islands.problems.tileworld import maps
 from islands.problems.tileworld.planner import PlannedWorld
 from islands.problems.tileworld.remembering import RememberingWorld
+from islands.problems.tileworld.settings import TileWorldSettings
 from islands.problems.tileworld.world import MF, ST, TL, TR, World
 
 TRACES = [json.loads(line) for line in Path(__file__).with_name("traces.jsonl").read_text().splitlines()]
@@ -121,7 +122,7 @@ def test_the_compiled_world_with_bounds_checks_is_the_python_one(make):
 
 
 def test_an_environment_that_would_write_past_its_lane_is_refused():
-    with pytest.raises(ValueError, match="more senses or agents"):
+    with pytest.raises(ValueError, match=r"more .* or agents"):
         Arena(default_world(), Spaces.of(World(maps.parse_map(">TO"))))
 
 
@@ -189,3 +190,15 @@ def test_a_map_as_people_type_it_is_the_same_map(text):
 def test_a_bad_map_is_refused_by_line(text, message):
     with pytest.raises(InputError, match=message):
         maps.parse_map(text)
+
+
+def test_a_map_that_leaves_nothing_to_chance_is_not_unseen(tmp_path):
+    def on_map(text, **more):
+        (path := tmp_path / f"{len(text)}.txt").write_text(text)
+        return TileWorldSettings(**{"map": str(path), "respawn": False} | more)
+
+    fixed = on_map(">TO.")
+    assert not fixed.build({}).unseen
+    assert not fixed.build({}).is_unseen_by(fixed)
+    assert on_map(">TO..").build({}).is_unseen_by(fixed)
+    assert on_map(">TO.", tiles=2).build({}).unseen

@@ -4,11 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-import numpy as np
-import pyarrow as pa
-
 from islands.evaluators.errors import InputError
-from islands.problems.allocation.tables.sheet import MAX_COLUMNS, Sheet
+from islands.problems.allocation.tables.raw import MAX_COLUMNS, RawTable, as_columns
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]++)\s*(\S.*)", re.IGNORECASE)
@@ -16,27 +13,20 @@ _TOKEN = re.compile(rf"{_QUOTED}|%.*|[,{{}}]|[^\s,{{}}%]+")
 _NOT_PLAIN = re.compile(r"""['"%{\s]""")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _KINDS = {"numeric": "numeric", "real": "numeric", "integer": "numeric", "string": "string", "date": "string"}
-_BATCH_CELLS = 20_000  # Python strings are large, so only this many live at once
 MAX_CELLS = 200_000_000  # a small sparse file can stand for a huge table
 
 Lines = Iterator[tuple[int, str]]
 
 
-def read_arff(source: str, text: Iterator[str]) -> Sheet:
+def read_arff(source: str, text: Iterator[str]) -> RawTable:
     stripped = enumerate(map(str.strip, text), 1)
     lines = ((number, line) for number, line in stripped if line and line[0] != "%")
     names, kinds, zeros = _header(source, lines)
-    chunks: list[list[pa.Array]] = [[] for _ in names]
-    numbers: list[int] = []
-    while batch := list(islice(lines, _BATCH_CELLS // len(names) + 100)):
-        numbers.extend(number for number, _ in batch)
-        if len(numbers) * len(names) > MAX_CELLS:
-            raise InputError(f"{source}: more than {MAX_CELLS:,} values, which is the limit for ARFF")
-        rows = [_row(line, zeros, source, number) for number, line in batch]
-        for chunk, cells in zip(chunks, zip(*rows, strict=True), strict=True):
-            chunk.append(pa.array(cells, pa.string()))
-    columns = [pa.chunked_array(chunk, pa.string()) for chunk in chunks]
-    return Sheet(source, names, columns, np.array(numbers, np.int64), kinds=kinds)
+    rows = ((number, _row(line, zeros, source, number)) for number, line in lines)
+    columns, numbers = as_columns(islice(rows, MAX_CELLS // len(names)), len(names))
+    if next(lines, None):
+        raise InputError(f"{source}: more than {MAX_CELLS:,} values, which is the limit for ARFF")
+    return RawTable(source, names, columns, numbers, kinds=kinds)
 
 
 def unquote(token: str) -> str:

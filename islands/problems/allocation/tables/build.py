@@ -6,18 +6,17 @@ import os
 from collections.abc import Callable, Generator, Sequence
 from contextlib import AbstractContextManager, closing
 from importlib.metadata import version
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.csv
-import pyarrow.parquet as pq
 
 from islands.evaluators.errors import InputError, RunError
 from islands.problems.allocation.tables.datasets import Dataset, read_dataset
+from islands.problems.allocation.tables.files import as_bytes
 from islands.problems.allocation.tables.journal import Journal, sole_builder
-from islands.problems.allocation.tables.sheet import listing
+from islands.problems.allocation.tables.raw import listing
+from islands.storage.files import write_atomically
 from islands.storage.places import local_path
 
 MAX_SAMPLES = 100_000
@@ -41,8 +40,8 @@ _METHOD = (
     "CPU time to train on one fold, with one thread."
 )
 
-Batch = tuple[Dataset, str, range]
-Results = Generator[tuple[int, list[dict[str, Any]]], None, None]
+Batch = tuple[Dataset, str, range, int, int]  # the arguments of `models.measure`
+Result = tuple[int, list[dict[str, Any]]]  # a batch's number and rows
 
 
 def build_table(
@@ -81,7 +80,7 @@ def build_table(
     }
     # Every pair advances together, so that a change in the machine's load does not favour one of them.
     batches = [
-        (one, model, range(start, min(start + _BATCH, samples)))
+        (one, model, range(start, min(start + _BATCH, samples)), folds, seed)
         for start in range(0, samples, _BATCH)
         for one in data
         for model in SPACES
@@ -94,7 +93,7 @@ def build_table(
         if done:
             say(f"Going on from {done:,} of {total:,} rows.")
         progress(done, total)
-        results = _on_ray(todo, folds, seed, session) if session and todo else _inline(todo, folds, seed)
+        results = _on_ray(todo, session) if session and todo else (_measured(*item) for item in todo.items())
         with closing(results):
             for number, rows in results:
                 journal.add(number, rows)
@@ -104,7 +103,8 @@ def build_table(
         table = table.sort_by([(name, "ascending") for name in ("dataset", "model", "sample")])
         about = {"method": _METHOD.format(folds=folds), "plan": json.dumps(plan), "credits": credits}
         table = table.replace_schema_metadata({f"islands.{k}": text for k, text in about.items() if text})
-        _write(table, out)
+        _refuse_finished(out)
+        write_atomically(out, as_bytes(table, out.suffix.lower()))
         journal.path.unlink()
     return table
 
@@ -149,53 +149,23 @@ def _read_all(paths: list[Path], targets: Sequence[str], folds: int) -> list[Dat
     return sorted(data.values(), key=lambda one: one.name)
 
 
-def _inline(todo: dict[int, Batch], folds: int, seed: int) -> Results:
+def _measured(number: int, batch: Batch) -> Result:
     from islands.problems.allocation.tables.models import measure
 
-    for number, batch in todo.items():
-        yield number, measure(*batch, folds, seed)
+    return number, measure(*batch)
 
 
-def _on_ray(todo: dict[int, Batch], folds: int, seed: int, session: Any) -> Results:
-    from islands.problems.allocation.tables.models import measure
-
+def _on_ray(todo: dict[int, Batch], session: Any) -> Generator[Result, None, None]:
     with session:
         import ray
 
-        if not ray.cluster_resources().get("CPU"):
+        if not (cpus := int(ray.cluster_resources().get("CPU", 0))):
             raise RunError("the Ray cluster has no CPUs to train on; add workers, then run this again")
-        task = ray.remote(num_cpus=1)(measure)
-        stored = {name: ray.put(one) for name, one in {one.name: one for one, _, _ in todo.values()}.items()}
-        waiting = iter(todo.items())
-        running: dict[Any, int] = {}
-        while True:
-            room = 4 * int(ray.cluster_resources().get("CPU", 1)) - len(running)
-            for number, (one, model, samples) in islice(waiting, max(0, room)):
-                running[task.remote(stored[one.name], model, samples, folds, seed)] = number
-            if not running:
-                return
-            (ready,), _ = ray.wait(list(running))
-            try:
-                rows = ray.get(ready)
-            except ray.exceptions.RayError as error:
-                cause = str(error).strip().splitlines()[-1]
-                raise RunError(f"a training task failed ({cause}); run this again to go on") from None
-            yield running.pop(ready), rows
-
-
-def _write(table: pa.Table, out: Path) -> None:
-    """The table appears whole or not at all."""
-    draft = Path(f"{out}.writing")
-    with draft.open("wb") as file:
-        if out.suffix.lower() == ".parquet":
-            pq.write_table(table, file, compression="zstd", compression_level=19)
-        else:
-            delimiter = "\t" if out.suffix.lower() == ".tsv" else ","
-            pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(delimiter=delimiter))
-        file.flush()
-        os.fsync(file.fileno())
-    try:
-        _refuse_finished(out)
-        draft.replace(out)
-    finally:
-        draft.unlink(missing_ok=True)
+        stored = {name: ray.put(one) for name, one in {one.name: one for one, *_ in todo.values()}.items()}
+        items = ((number, stored[one.name], rest) for number, (one, *rest) in todo.items())
+        task = ray.remote(lambda item: _measured(item[0], (ray.get(item[1]), *item[2])))
+        try:
+            yield from ray.util.map_unordered(task, items, backpressure_size=max(100, 4 * cpus), chunk_size=1)
+        except ray.exceptions.RayError as error:
+            cause = str(error).strip().splitlines()[-1]
+            raise RunError(f"a training task failed ({cause}); run this again to go on") from None

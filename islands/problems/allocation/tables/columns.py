@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from islands.evaluators.errors import InputError
-from islands.problems.allocation.tables.sheet import Sheet, key, listing
+from islands.problems.allocation.tables.raw import RawTable, key, listing
 
 # Names for each role, as `key` spells them. Where a table has several, the earliest group wins.
 _NAMES = {
@@ -48,19 +48,41 @@ _UNITS |= dict.fromkeys(["%", "percent", "pct"], "%")
 
 
 @dataclass(frozen=True)
-class Choice:
+class ColumnMap:
     """The user's columns by role, and the unit of time if they gave one."""
 
     names: dict[str, str]
     time_unit: str | None = None
 
     def count_known(self, row: list[str]) -> int:
+        """How many of a row's cells are names of columns that have a role."""
         own = {key(name) for name in self.names.values()}
         stems = {_split(cell)[0] for cell in row[:200] if len(cell) < 100}
         return len(stems & _ALL_NAMES) + len({key(cell) for cell in row} & own if own else ())
 
+    def locate(self, raw: RawTable) -> dict[str, int]:
+        """The position of each role's column."""
+        found: dict[str, int] = {}
+        for role, name in self.names.items():
+            column = raw.find(name)
+            if column is None and role in ("error", "time") and name.lower() == ABSENT:
+                continue
+            if column is None:
+                raise InputError(f"{raw.source}: no column {name!r} ({role}) among {listing(raw.names)}")
+            if column in found.values() and role != "parameters":
+                raise InputError(f"columns: {name!r} is given for two roles")
+            lower, higher = (bool(way.search(key(name))) for way in (_LOWER_IS_BETTER, _HIGHER_IS_BETTER))
+            better, right = ("higher", "accuracy") if higher else ("lower", "error")
+            if lower != higher and {role, right} == {"error", "accuracy"} and not negated(name):
+                raise InputError(
+                    f"{raw.source}: by its name, {better} is better in {name!r}; "
+                    f"write {right}={name}, or rename the column"
+                )
+            found[role] = column
+        return found
 
-def parse_choice(columns: str | Mapping[str, str] | None) -> Choice:
+
+def parse_columns(columns: str | Mapping[str, str] | None) -> ColumnMap:
     if isinstance(columns, str):
         # Split only before ROLE=, so that a column's name may hold a comma.
         parts = [part for part in re.split(r"[,;](?=\s*\w+\s*=)", columns.strip(" ,")) if part]
@@ -72,9 +94,7 @@ def parse_choice(columns: str | Mapping[str, str] | None) -> Choice:
     for given, name in pairs:
         role = str(given).strip().lower()
         if role not in roles or not str(name).strip():
-            raise InputError(
-                f"columns: expected ROLE=COLUMN with a role among {listing(roles)}, not {given!r}"
-            )
+            raise InputError(f"columns: expected ROLE=COLUMN, not {given!r}; the roles are {listing(roles)}")
         if role in names:
             raise InputError(f"columns: {role} is given twice")
         names[role] = str(name).strip()
@@ -83,7 +103,7 @@ def parse_choice(columns: str | Mapping[str, str] | None) -> Choice:
     unit = names.pop("time_unit", None)
     if unit is not None and _UNITS.get(unit.casefold()) not in TIME_UNITS:
         raise InputError(f"columns: time_unit {unit!r} is not among {listing(TIME_UNITS)}")
-    return Choice(names, unit and _UNITS[unit.casefold()])
+    return ColumnMap(names, unit and _UNITS[unit.casefold()])
 
 
 def unit_of(name: str) -> str | None:
@@ -113,40 +133,12 @@ def could_be(name: str, role: str) -> bool:
     return measure_named(name) != "time"
 
 
-def chosen_columns(sheet: Sheet, choice: Choice) -> dict[str, int]:
-    chosen: dict[str, int] = {}
-    for role, name in choice.names.items():
-        column = sheet.find(name)
-        if column is None and role in ("error", "time") and name.lower() == ABSENT:
-            continue
-        if column is None:
-            raise InputError(f"{sheet.source}: no column {name!r} for {role}; it has {listing(sheet.names)}")
-        if column in chosen.values() and role != "parameters":
-            raise InputError(f"columns: {name!r} is given for two roles")
-        lower, higher = _LOWER_IS_BETTER.search(key(name)), _HIGHER_IS_BETTER.search(key(name))
-        wrong = (role == "error" and higher and not lower) or (role == "accuracy" and lower and not higher)
-        if wrong and not negated(name):
-            better, right = ("higher", "accuracy") if role == "error" else ("lower", "error")
-            raise InputError(
-                f"{sheet.source}: by its name, {better} is better in {name!r}; "
-                f"write {right}={name}, or rename the column"
-            )
-        chosen[role] = column
-    return chosen
-
-
-def guess(sheet: Sheet, role: str, taken: Mapping[str, int]) -> int | None:
+def guess(raw: RawTable, role: str, taken: Mapping[str, int]) -> int | None:
     """The column whose name suits the role, among those that have none yet."""
-    stems = {i: _split(name)[0] for i, name in enumerate(sheet.names) if i not in taken.values()}
+    stems = {i: _split(name)[0] for i, name in enumerate(raw.names) if i not in taken.values()}
     for group in _NAMES[role]:
-        found = [i for i, stem in stems.items() if stem in group.split()]
-        if len(found) > 1 and role != "parameters":
-            raise InputError(
-                f"{sheet.source}: any of {listing(sheet.names[i] for i in found)} could be the {role}; "
-                f"choose with --columns {role}=NAME"
-            )
-        if found:
-            return found[0]
+        if found := [i for i, stem in stems.items() if stem in group.split()]:
+            return found[0] if role == "parameters" else raw.only(found, role)
     return None
 
 

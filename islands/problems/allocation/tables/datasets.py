@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from islands.evaluators.errors import InputError
-from islands.problems.allocation.tables.files import read_sheet
+from islands.problems.allocation.tables.files import read_raw
 from islands.problems.allocation.tables.numbers import LOOKS_NUMERIC, read_numbers
-from islands.problems.allocation.tables.sheet import Sheet, key, listing, mask, missing
+from islands.problems.allocation.tables.raw import RawTable, key, listing, mask, matches, missing
 
 MAX_CLASSES = 100
 MAX_INPUT_CELLS = 100_000_000  # rows times inputs, with one input for each nominal value
@@ -57,80 +57,71 @@ class Dataset:
 
 
 def read_dataset(path: Path, target: str | None = None) -> Dataset:
-    sheet = read_sheet(path)
-    if not len(sheet):
+    raw = read_raw(path)
+    if not len(raw):
         raise InputError(f"{path}: the data set has no rows")
-    if sheet.untyped:
-        _check_header(sheet)
-    column = _class_column(sheet, target)
-    classes = sheet.text(column)
+    if raw.untyped:
+        _check_header(raw)
+    column = _class_column(raw, target)
+    classes = raw.text(column)
     keep = ~_absent(classes)
-    labels = _codes(sheet, classes.filter(keep))
-    _check_classes(sheet, column, classes.filter(keep), labels)
+    labels = _codes(raw, classes.filter(keep))
+    _check_classes(raw, column, classes.filter(keep), labels)
 
-    kinds = {i: _kind(sheet, i) for i in range(len(sheet.names)) if i != column}
+    kinds = {i: _kind(raw, i) for i in range(len(raw.names)) if i != column}
     numeric = [i for i, kind in kinds.items() if kind == "numeric"]
-    numbers = read_numbers(sheet, numeric)
+    numbers = read_numbers(raw, numeric)
     for i, values in zip(numeric, numbers, strict=True):
-        if (huge := np.abs(values) > 1e150).any():
-            raise InputError(
-                f"{sheet.where(int(huge.argmax()))}: {sheet.names[i]!r} is infinite or too large"
-            )
-    codes = [_codes(sheet, sheet.text(i).filter(keep)) for i, kind in kinds.items() if kind == "nominal"]
+        raw.refuse(i, np.abs(values) > 1e150, "is infinite or too large")
+    codes = [_codes(raw, raw.text(i).filter(keep)) for i, kind in kinds.items() if kind == "nominal"]
     inputs = len(numbers) + sum(int(values.max()) + 1 for values in codes)
     if not inputs:
-        raise InputError(f"{path}: no column but the class {sheet.names[column]!r} can be learned from")
+        raise InputError(f"{path}: no column but the class {raw.names[column]!r} can be learned from")
     if inputs * len(labels) > MAX_INPUT_CELLS:
-        raise InputError(
-            f"{path}: {len(labels):,} rows x {inputs:,} inputs; the limit is {MAX_INPUT_CELLS:,}"
-        )
+        raise InputError(f"{path}: {len(labels):,} rows x {inputs:,} inputs is past {MAX_INPUT_CELLS:,}")
     return Dataset(
         name=path.stem,
-        target=sheet.names[column],
-        numeric=np.array(numbers, np.float64).reshape(-1, len(sheet)).T[keep],
+        target=raw.names[column],
+        numeric=np.array(numbers, np.float64).reshape(-1, len(raw)).T[keep],
         nominal=np.array(codes, np.int64).reshape(-1, len(labels)).T,
         labels=labels,
-        ignored=tuple(sheet.names[i] for i, kind in kinds.items() if kind == "string"),
+        ignored=tuple(raw.names[i] for i, kind in kinds.items() if kind == "string"),
         unlabelled=int((~keep).sum()),
     )
 
 
-def _check_header(sheet: Sheet) -> None:
+def _check_header(raw: RawTable) -> None:
     """UCI's files have none, and their first row must not be taken for one."""
-    numbers = mask(pc.match_substring_regex(pa.array(sheet.names), LOOKS_NUMERIC))
-    last = len(sheet.names) - 1
-    class_recurs = mask(pc.equal(sheet.text(last), sheet.names[last])).any()
-    if class_recurs or (numbers.all() and sheet.names[:2] != ["0", "1"]):
+    numbers = matches(pa.array(raw.names), LOOKS_NUMERIC)
+    last = len(raw.names) - 1
+    class_recurs = mask(pc.equal(raw.text(last), raw.names[last])).any()
+    if class_recurs or (numbers.all() and raw.names[:2] != ["0", "1"]):
         raise InputError(
-            f"{sheet.source}: the header ({listing(sheet.names, 5)}) looks like a row of data; "
+            f"{raw.source}: the header ({listing(raw.names, 5)}) looks like a row of data; "
             "the file needs one row of column names, at the top"
         )
 
 
-def _class_column(sheet: Sheet, target: str | None) -> int:
+def _class_column(raw: RawTable, target: str | None) -> int:
     if target is not None:
-        if (column := sheet.find(target)) is None:
-            raise InputError(f"{sheet.source}: --target {target!r} is not among {listing(sheet.names)}")
+        if (column := raw.find(target)) is None:
+            raise InputError(f"{raw.source}: --target {target!r} is not among {listing(raw.names)}")
         return column
-    named = [i for i, name in enumerate(sheet.names) if key(name) in _CLASS_NAMES]
-    if len(named) > 1:
-        names = listing(sheet.names[i] for i in named)
-        raise InputError(f"{sheet.source}: any of {names} could be the class; choose with --target")
-    if named:
-        return named[0]
-    last = len(sheet.names) - 1
-    if _absent(sheet.text(last)).mean() > 0.5:
+    if named := [i for i, name in enumerate(raw.names) if key(name) in _CLASS_NAMES]:
+        return raw.only(named, "class", "--target")
+    last = len(raw.names) - 1
+    if _absent(raw.text(last)).mean() > 0.5:
         raise InputError(
-            f"{sheet.source}: the last column, {sheet.names[last]!r}, is mostly empty; "
+            f"{raw.source}: the last column, {raw.names[last]!r}, is mostly empty; "
             "name the column of classes with --target"
         )
     return last
 
 
-def _check_classes(sheet: Sheet, column: int, cells: pa.Array, labels: np.ndarray) -> None:
+def _check_classes(raw: RawTable, column: int, cells: pa.Array, labels: np.ndarray) -> None:
     count = len(np.unique(labels))
-    declared = sheet.kinds is not None and sheet.kinds[column] == "nominal"
-    fractions = mask(pc.match_substring_regex(cells, r"^-?\d*[.,]\d*[1-9]\d*$")).any()
+    declared = raw.kinds is not None and raw.kinds[column] == "nominal"
+    fractions = matches(cells, r"^-?\d*[.,]\d*[1-9]\d*$").any()
     if count < 2:
         problem = "fewer than two values"
     elif count > MAX_CLASSES or (not declared and count > max(2, len(labels) // 2)):
@@ -140,7 +131,7 @@ def _check_classes(sheet: Sheet, column: int, cells: pa.Array, labels: np.ndarra
     else:
         return
     raise InputError(
-        f"{sheet.source}: the class column {sheet.names[column]!r} holds {problem}; "
+        f"{raw.source}: the class column {raw.names[column]!r} holds {problem}; "
         "name the column of classes with --target"
     )
 
@@ -150,26 +141,25 @@ def _absent(cells: pa.Array) -> np.ndarray:
     return missing(cells) & ~mask(pc.is_in(pc.ascii_lower(cells), pa.array(["none", "-"], cells.type)))
 
 
-def _codes(sheet: Sheet, cells: pa.Array) -> np.ndarray:
+def _codes(raw: RawTable, cells: pa.Array) -> np.ndarray:
     """Values numbered in order of first appearance, so that their spelling does not matter."""
-    if sheet.kinds is None:
+    if raw.kinds is None:
         cells = pc.utf8_lower(pc.utf8_normalize(cells, "NFKC"))
     return pc.if_else(_absent(cells), "", cells).dictionary_encode().indices.to_numpy().astype(np.int64)
 
 
-def _kind(sheet: Sheet, column: int) -> str:
+def _kind(raw: RawTable, column: int) -> str:
     """Numeric, nominal, or "string" for what cannot be learned from."""
-    cells = sheet.text(column)
+    cells = raw.text(column)
     cells = cells.filter(~missing(cells))
     distinct = pc.unique(cells)
     # Data sets are often sorted by class, so a row number would give the class away.
-    if not len(cells) or (key(sheet.names[column]) in _ID_NAMES and len(distinct) == len(cells)):
+    if not len(cells) or (key(raw.names[column]) in _ID_NAMES and len(distinct) == len(cells)):
         return "string"
-    if sheet.kinds is not None:
-        return sheet.kinds[column]
-    numbers = mask(pc.match_substring_regex(distinct, LOOKS_NUMERIC))
-    if numbers.all() or (
-        numbers.sum() > _FEW_NUMBERS and numbers.mean() > 0.5
-    ):  # a stray word is then refused
+    if raw.kinds is not None:
+        return raw.kinds[column]
+    numbers = matches(distinct, LOOKS_NUMERIC)
+    # A stray word among many numbers is refused when they are read.
+    if numbers.all() or (numbers.sum() > _FEW_NUMBERS and numbers.mean() > 0.5):
         return "numeric"
     return "string" if len(distinct) == len(cells) > _FEW_ROWS else "nominal"

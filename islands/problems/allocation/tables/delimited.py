@@ -4,11 +4,10 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -16,22 +15,21 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from islands.evaluators.errors import InputError
-from islands.problems.allocation.tables.sheet import MAX_COLUMNS, Sheet, mask
+from islands.problems.allocation.tables.raw import MAX_COLUMNS, Cells, RawTable, as_columns, mask
 
 _SEPARATORS = "\t;,|"  # the first wins a tie, as a comma may be a decimal mark
 _HEAD_ROWS, _HEAD_CHARACTERS = 200, 2**20  # where the header is looked for
 _MAX_ROW_BYTES = 2**24
 
 
-@dataclass
-class _Header:
+class _Header(NamedTuple):
     separator: str
     names: list[str]
     line: int
     merit: tuple[int, int]
 
 
-def read_delimited(source: str, text: str, known: Callable[[list[str]], int] | None) -> Sheet:
+def read_delimited(source: str, text: str, known: Callable[[list[str]], int] | None) -> RawTable:
     head = text[:_HEAD_CHARACTERS]
     if not head.strip():
         raise InputError(f"{source}: the file is empty")
@@ -51,13 +49,14 @@ def read_delimited(source: str, text: str, known: Callable[[list[str]], int] | N
     # Weka quotes with ' and escapes with \, until a spreadsheet saves its file again.
     cell_start = rf"(^|\n|{re.escape(header.separator)})"
     weka = "key_scheme" in map(str.lower, header.names) and not re.search(cell_start + '"', head)
-    columns, lines = _cells(source, body, header, "'" if weka else '"')
+    quote, escape = ("'", "\\") if weka else ('"', None)
+    columns, lines = _even_rows(body, header, quote, escape) or _any_rows(source, body, header, quote, escape)
 
     filled = [mask(pc.not_equal(pc.utf8_trim_whitespace(column), "")) for column in columns]
     used = [i for i, name in enumerate(header.names) if name or filled[i].any()]
     rows = np.logical_or.reduce(filled)
     columns = [columns[i] if rows.all() else columns[i].filter(rows) for i in used]
-    return Sheet(source, [header.names[i] for i in used], columns, lines[rows])
+    return RawTable(source, [header.names[i] for i in used], columns, lines[rows])
 
 
 def _header(head: str, separator: str, known: Callable[[list[str]], int] | None) -> _Header | None:
@@ -80,77 +79,44 @@ def _header(head: str, separator: str, known: Callable[[list[str]], int] | None)
     return _Header(separator, names, line, (0, count))
 
 
-def _cells(source: str, body: bytes, header: _Header, quote: str) -> tuple[list[pa.ChunkedArray], np.ndarray]:
-    """The columns as text, and each row's line."""
+def _even_rows(body: bytes, header: _Header, quote: str, escape: str | None) -> Cells | None:
+    """Arrow is fast, but numbers no lines. So this is None unless each line is one whole row."""
     names = [str(i) for i in range(len(header.names))]
-    escape = "\\" if quote == "'" else None
-    ragged: dict[int, str] = {}
-
-    def set_aside(row: Any) -> str:
-        ragged[row.number - 1] = row.text
-        return "skip"
-
-    table = pyarrow.csv.read_csv(
-        pa.BufferReader(body),
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=_MAX_ROW_BYTES),
-        pyarrow.csv.ParseOptions(
-            delimiter=header.separator,
-            quote_char=quote,
-            escape_char=escape or False,
-            newlines_in_values=True,
-            ignore_empty_lines=False,  # so that rows can be counted back to lines
-            invalid_row_handler=set_aside,
-        ),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-    )
-    surplus = np.zeros(len(table) + len(ragged), np.int64)
-    if ragged:
-        dialect = {"delimiter": header.separator, "quotechar": quote, "escapechar": escape}
-        table = _with_ragged(table, ragged, dialect, surplus)
-    lines = np.arange(len(table)) + header.line + 1
-    if body.count(b"\n") > len(table) or surplus.any():
-        lines += _lines_within_cells(source, table, header, lines)
-    if surplus.any():
-        row = np.flatnonzero(surplus)[0]
-        hint = "; quote cells that hold a comma, such as decimal commas" if header.separator == "," else ""
-        raise InputError(
-            f"{source}, line {lines[row]}: {surplus[row]} cells, but the header (line {header.line}) "
-            f"has {len(names)}{hint}"
+    dialect = {"delimiter": header.separator, "quote_char": quote, "escape_char": escape or False}
+    with suppress(pa.ArrowInvalid):
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(body),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=_MAX_ROW_BYTES),
+            pyarrow.csv.ParseOptions(**dialect, newlines_in_values=True, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
-    return table.columns, lines
+        if len(table) == body.count(b"\n"):
+            return table.columns, np.arange(len(table)) + header.line + 1
+    return None
 
 
-def _with_ragged(
-    table: pa.Table, ragged: dict[int, str], dialect: dict[str, Any], surplus: np.ndarray
-) -> pa.Table:
-    """Put back rows with too few or too many cells, and note in `surplus` those that would lose some."""
-    width = table.num_columns
-    parts, items = [table], iter(ragged.items())
-    while batch := list(islice(items, 100_000 // width + 1)):
-        rows = []
-        for place, text in batch:
-            # The csv module refuses longer cells; only a quote that is never closed makes one.
-            cut = text[: csv.field_size_limit()]
-            cells = next(csv.reader([cut], skipinitialspace=True, **dialect), [])
-            if any(cell.strip() for cell in cells[width:]):
-                surplus[place] = len(cells)
-            rows.append((cells + [""] * width)[:width])
-        parts.append(pa.table(list(zip(*rows, strict=True)), schema=table.schema))
-    regular = np.delete(np.arange(len(surplus)), list(ragged))
-    return pa.concat_tables(parts).take(np.argsort(np.append(regular, list(ragged)), kind="stable"))
+def _any_rows(source: str, body: bytes, header: _Header, quote: str, escape: str | None) -> Cells:
+    """Rows may be short, end in empty cells, and have line breaks in their cells."""
+    separator, width = header.separator, len(header.names)
+    text = io.TextIOWrapper(io.BytesIO(body), "utf-8")
+    reader = csv.reader(text, delimiter=separator, quotechar=quote, escapechar=escape, skipinitialspace=True)
+    swallowed_row = re.compile(rf"\n([^\n{separator}]*[{separator}]){{{min(width - 1, 100)}}}")
+    expected = f"the header (line {header.line}) has {width}"
+    expected += "; quote cells that hold a comma, such as decimal commas" if separator == "," else ""
 
+    def rows() -> Iterator[tuple[int, list[str]]]:
+        line = header.line + 1
+        with suppress(csv.Error):  # at a cell of over 128 KiB
+            for cells in reader:
+                following = header.line + reader.line_num + 1
+                if following > line + 1 and any(map(swallowed_row.search, cells)):
+                    break
+                if len(cells) > width and any(map(str.strip, cells[width:])):
+                    raise InputError(f"{source}, line {line}: {len(cells)} cells, but {expected}")
+                yield line, cells if len(cells) == width else (cells + [""] * width)[:width]
+                line = following
+            else:
+                return
+        raise InputError(f"{source}, line {line}: a quote is not closed, or a cell is too long")
 
-def _lines_within_cells(source: str, table: pa.Table, header: _Header, lines: np.ndarray) -> np.ndarray:
-    """How far line breaks in cells have pushed each row down. Refuses a cell that has swallowed rows."""
-    breaks = np.zeros(len(table), np.int64)
-    swallowed = np.zeros(len(table), bool)
-    a_row = rf"\n([^\n]*[{header.separator}]){{{min(table.num_columns - 1, 100)}}}"
-    for column in table.columns:
-        counts = pc.count_substring(column, "\n").to_numpy()
-        if counts.any():
-            breaks += counts
-            swallowed |= mask(pc.match_substring_regex(column, a_row))
-    shift = np.cumsum(breaks) - breaks
-    if swallowed.any():
-        raise InputError(f"{source}, line {(lines + shift)[swallowed.argmax()]}: a quote is not closed")
-    return shift
+    return as_columns(rows(), width)

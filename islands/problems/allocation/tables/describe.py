@@ -1,7 +1,7 @@
 """What `islands table check` prints."""
 
+from islands.problems.allocation.tables.raw import listing
 from islands.problems.allocation.tables.result import ResultTable
-from islands.problems.allocation.tables.sheet import listing
 
 _MOST_DATASETS, _MOST_MODELS = 20, 8  # in the grid of coverage
 

@@ -1,4 +1,4 @@
-"""Opening a file of any format that we read."""
+"""Reading and writing a table's file, in the format that its suffix names."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -6,18 +6,19 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyarrow import csv
 
 from islands.evaluators.errors import InputError
 from islands.problems.allocation.tables.arff import read_arff
 from islands.problems.allocation.tables.delimited import read_delimited
-from islands.problems.allocation.tables.sheet import Sheet
+from islands.problems.allocation.tables.raw import RawTable
 
 SUFFIXES = (".csv", ".tsv", ".arff", ".parquet")
 MAX_BYTES = 4 * 2**30
 MAX_ROWS = 50_000_000
 
 
-def read_sheet(path: Path, known: Callable[[list[str]], int] | None = None) -> Sheet:
+def read_raw(path: Path, known: Callable[[list[str]], int] | None = None) -> RawTable:
     """`known` counts the names in a row that the caller expects, to tell the header from a title."""
     try:
         if path.stat().st_size > MAX_BYTES:
@@ -36,19 +37,24 @@ def read_sheet(path: Path, known: Callable[[list[str]], int] | None = None) -> S
         raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
 
 
-def sheet_of(table: pa.Table, source: str) -> Sheet:
-    stored = (table.schema.metadata or {}).items()
-    metadata = {
-        name.decode().removeprefix("islands."): value.decode()
-        for name, value in stored
-        if name.startswith(b"islands.")
-    }
+def from_arrow(table: pa.Table, source: str) -> RawTable:
+    ours = [item for item in (table.schema.metadata or {}).items() if item[0].startswith(b"islands.")]
+    metadata = {name.decode().removeprefix("islands."): value.decode() for name, value in ours}
     rows = np.arange(1, table.num_rows + 1)
-    return Sheet(source, table.column_names, table.columns, rows, unit="row", metadata=metadata)
+    return RawTable(source, table.column_names, table.columns, rows, unit="row", metadata=metadata)
 
 
-def _read_parquet(path: Path) -> Sheet:
+def as_bytes(table: pa.Table, suffix: str) -> bytes:
+    sink = pa.BufferOutputStream()
+    if suffix == ".parquet":
+        pq.write_table(table, sink, compression="zstd")
+    else:
+        csv.write_csv(table, sink, csv.WriteOptions(delimiter="\t" if suffix == ".tsv" else ","))
+    return sink.getvalue().to_pybytes()
+
+
+def _read_parquet(path: Path) -> RawTable:
     with pq.ParquetFile(path) as file:
         if file.metadata.num_rows > MAX_ROWS:
             raise InputError(f"{path}: more than {MAX_ROWS:,} rows, which is the limit")
-        return sheet_of(file.read(), str(path))
+        return from_arrow(file.read(), str(path))

@@ -1,11 +1,13 @@
 """Telling measurements from failure markers, and turning any measure of quality into an error."""
 
+from functools import partial
+
 import numpy as np
 import pyarrow.compute as pc
 
-from islands.evaluators.errors import InputError
 from islands.problems.allocation.tables.columns import negated, unit_of
-from islands.problems.allocation.tables.sheet import Sheet, key, mask
+from islands.problems.allocation.tables.formats import Layout
+from islands.problems.allocation.tables.raw import RawTable, key, mask
 
 _LARGEST = (2.0**31, 2.0**32, 2.0**63)  # of whole-number types; those of floats are above 3.4e38
 _TURNED = "a negated loss, with its sign turned"
@@ -28,57 +30,40 @@ def markers(values: np.ndarray, signed: bool) -> np.ndarray:
     return found
 
 
-def refuse(sheet: Sheet, column: int, bad: np.ndarray, why: str) -> None:
-    if bad.any():
-        row = int(bad.argmax())
-        value = sheet.text(column)[row].as_py()
-        raise InputError(f"{sheet.where(row)}: {value!r} in column {sheet.names[column]!r} {why}")
-
-
 def as_error(
-    sheet: Sheet,
-    column: int,
-    values: np.ndarray,
-    higher: bool,
-    format: str,
-    datasets: np.ndarray,
-    solved: np.ndarray,
+    raw: RawTable, layout: Layout, values: np.ndarray, datasets: np.ndarray, solved: np.ndarray
 ) -> tuple[np.ndarray, str]:
     """The error of each row, and how it was got. `values` is NaN in the rows that have none."""
-    name = sheet.names[column]
+    higher, column = layout.quality == "accuracy", layout.roles[str(layout.quality)]
+    name, refuse = raw.names[column], partial(raw.refuse, column)
     low, high = np.nanmin(values), np.nanmax(values)
     if negated(name) and high <= 0:
         return -values, _TURNED
     if negated(name) and higher:
-        refuse(sheet, column, values > 0, f"is above 0, which a negated loss cannot be; write error={name}")
+        refuse(values > 0, f"is above 0, which a negated loss cannot be; write error={name}")
     percent = unit_of(name) == "%"
-    signs = mask(pc.ends_with(sheet.text(column), "%"))
+    signs = mask(pc.ends_with(raw.text(column), "%"))
     if signs.any():  # those cells are fractions by now
-        refuse(sheet, column, ~signs & (values > (0 if percent else 1)), "lacks the % that other cells have")
+        refuse(~signs & (values > (0 if percent else 1)), "lacks the % that other cells have")
         percent = False
-    if format == "aslib" and (low < 0 or (higher and high > 1)):
+    if layout.format == "aslib" and (low < 0 or (higher and high > 1)):
         costs = -values if higher else values
         best = np.full(datasets.max() + 1, np.nan)
         np.fmin.at(best, datasets[solved], costs[solved])
         return costs - best[datasets], "distance from the best value on the same data set"
     if not higher:
-        refuse(sheet, column, values < 0, "is negative, which an error cannot be")
+        refuse(values < 0, "is negative, which an error cannot be")
         if percent or key(name) == "errorrate":
-            refuse(sheet, column, values > 100, "is above 100%; empty the cell if it marks a failed run")
+            refuse(values > 100, "is above 100%; empty the cell if it marks a failed run")
         return (_tidy(values / 100), "per cent, divided by 100") if percent else (values, "as it is")
-    if format == "scikit-learn" and high <= 1:
+    if layout.format == "scikit-learn" and high <= 1:
         if low < 0 and high <= 0 and "r2" not in key(name):
             return -values, _TURNED
         return _tidy(1 - values), "1 - score"
-    refuse(sheet, column, (values < 0) | (values > 100), "is neither between 0 and 1 nor a percentage")
+    refuse((values < 0) | (values > 100), "is neither between 0 and 1 nor a percentage")
     if not percent and high > 1 and ((values > 0) & (values <= 1)).any():
-        refuse(
-            sheet,
-            column,
-            values > 1,
-            "is above 1, while others are below: fractions or per cent? "
-            "If all are per cent, end the column's name with %",
-        )
+        advice = "If all are per cent, end the column's name with %"
+        refuse(values > 1, f"is above 1, while others are below: fractions or per cent? {advice}")
     if percent or high > 1:
         return _tidy(1 - values / 100), "1 - accuracy / 100"
     return _tidy(1 - values), "1 - accuracy"

@@ -5,7 +5,7 @@ import time
 import warnings
 import zlib
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import sklearn
@@ -31,8 +31,16 @@ SPACES: dict[str, dict[str, Any]] = {
     "RBFNetwork": {"centres": (2, 40), "width": (0.5, 4.0), "ridge": (1e-4, 1.0), "iterations": (10, 50)},
 }
 
-# Trains on the given rows, and returns a function from rows to probabilities of the classes it saw.
-Predict = Callable[[np.ndarray], np.ndarray]
+Predict = Callable[[np.ndarray], np.ndarray]  # from rows to the probabilities of the classes trained on
+
+
+class Fold(NamedTuple):
+    """What a model is trained on."""
+
+    data: Dataset
+    inputs: np.ndarray  # of all rows
+    train: np.ndarray  # the rows to learn from
+    seed: int
 
 
 def measure(data: Dataset, model: str, samples: range, folds: int, seed: int) -> list[dict[str, Any]]:
@@ -60,7 +68,7 @@ def cross_validate(
         train, test = np.flatnonzero(fold != held_out), np.flatnonzero(fold == held_out)
         inputs = _inputs(data, train)
         start = time.thread_time()  # not the process's, which in a Ray worker includes Ray's threads
-        predict = _TRAINERS[model](data, inputs, train, seed, **parameters)
+        predict = _TRAINERS[model](Fold(data, inputs, train, seed), **parameters)
         seconds.append(time.thread_time() - start)
         probabilities[np.ix_(test, np.unique(data.labels[train]))] = predict(test)
     if not np.isfinite(probabilities).all():
@@ -101,32 +109,17 @@ def _inputs(data: Dataset, train: np.ndarray) -> np.ndarray:
     return np.hstack([np.nan_to_num(scaled), *indicators])
 
 
-def _perceptron(
-    data: Dataset,
-    inputs: np.ndarray,
-    train: np.ndarray,
-    seed: int,
-    hidden: int,
-    activation: str,
-    penalty: float,
-    iterations: int,
-) -> Predict:
+def _perceptron(fold: Fold, hidden: int, activation: str, penalty: float, iterations: int) -> Predict:
+    data, inputs, train, seed = fold
     network = MLPClassifier(
         (hidden,), activation, solver="lbfgs", alpha=penalty, max_iter=iterations, random_state=seed
     ).fit(inputs[train], data.labels[train])
     return lambda rows: network.predict_proba(inputs[rows])[:, : len(network.classes_)]
 
 
-def _naive_bayes(
-    data: Dataset,
-    inputs: np.ndarray,
-    train: np.ndarray,
-    seed: int,
-    smoothing: float,
-    bins: int,
-    variance_floor: float,
-) -> Predict:
+def _naive_bayes(fold: Fold, smoothing: float, bins: int, variance_floor: float) -> Predict:
     """Counts for nominal columns; for numeric ones a Gaussian, or counts in `bins` equally full bins."""
+    data, inputs, train, _ = fold
     numeric = inputs[:, : data.numeric.shape[1]]
     numeric = numeric[:, np.ptp(numeric[train], axis=0) > 0]
     nominal, levels, labels = data.nominal, data.levels, data.labels[train]
@@ -150,25 +143,16 @@ def _naive_bayes(
     return predict
 
 
-def _rbf_network(
-    data: Dataset,
-    inputs: np.ndarray,
-    train: np.ndarray,
-    seed: int,
-    centres: int,
-    width: float,
-    ridge: float,
-    iterations: int,
-) -> Predict:
+def _rbf_network(fold: Fold, centres: int, width: float, ridge: float, iterations: int) -> Predict:
     """Normalised Gaussian units on k-means centres, under a logistic regression."""
+    data, inputs, train, seed = fold
     clusters = KMeans(min(centres, max(1, len(train) // 2)), n_init=1, max_iter=20, random_state=seed)
     clusters.fit(inputs[train])
     variance = width**2 * max(clusters.inertia_ / inputs[train].size, 1e-6)
 
     def units(rows: np.ndarray) -> np.ndarray:
-        return softmax(
-            -cdist(inputs[rows], clusters.cluster_centers_, "sqeuclidean") / (2 * variance), axis=1
-        )
+        squares = cdist(inputs[rows], clusters.cluster_centers_, "sqeuclidean")
+        return softmax(-squares / (2 * variance), axis=1)
 
     output = LogisticRegression(C=1 / ridge, max_iter=iterations).fit(units(train), data.labels[train])
     return lambda rows: output.predict_proba(units(rows))

@@ -10,17 +10,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from islands.evaluators.errors import InputError
-from islands.problems.allocation.tables.columns import Choice, parse_choice
+from islands.problems.allocation.tables.columns import ColumnMap, parse_columns
 from islands.problems.allocation.tables.copies import read_copy
-from islands.problems.allocation.tables.files import SUFFIXES, read_sheet, sheet_of
-from islands.problems.allocation.tables.formats import ASLIB_DESCRIPTION, ASLIB_RUNS, Layout, understand
+from islands.problems.allocation.tables.files import SUFFIXES, from_arrow, read_raw
+from islands.problems.allocation.tables.formats import ASLIB_DESCRIPTION, ASLIB_RUNS, understand
 from islands.problems.allocation.tables.matrices import read_matrices
 from islands.problems.allocation.tables.names import renamed
-from islands.problems.allocation.tables.result import LeftOut, ResultTable
+from islands.problems.allocation.tables.raw import listing
+from islands.problems.allocation.tables.result import ResultTable, RowGroup
 from islands.problems.allocation.tables.rows import usable_rows
-from islands.problems.allocation.tables.sheet import Sheet, listing
-
-__all__ = ["DEFAULT_TABLE", "ResultTable", "read_table"]
 
 DEFAULT_TABLE = Path(__file__).with_name("default.parquet")
 _UNMEASURED = {
@@ -33,17 +31,17 @@ def read_table(
     source: str | Path | pa.Table | None = None, columns: str | Mapping[str, str] | None = None
 ) -> ResultTable:
     """Read `source`, or the shipped table. `columns` maps roles to columns, as "dataset=A,model=B"."""
-    choice = parse_choice(columns)
+    chosen = parse_columns(columns)
     if isinstance(source, pa.Table):
-        sheet = sheet_of(source, "the table")
-        table = _read(sheet, understand(sheet, choice, None, False), "")
+        raw = from_arrow(source, "the table")
+        table = usable_rows(raw, understand(raw, chosen, None, False))
     elif source == "":
         raise InputError("the result table's path is empty")
     else:
         path = DEFAULT_TABLE if source is None else Path(source).expanduser()
         if copy := read_copy(path):
             return copy
-        table = _read_path(path, choice)
+        table = _read_path(path, chosen)
     if len(table.rows) == table.charged_rows:
         reasons = "; ".join(f"{one.rows:,} with {one.reason}" for one in (*table.charged, *table.left_out))
         raise InputError(f"{table.source}: no usable rows ({reasons})")
@@ -52,14 +50,14 @@ def read_table(
     return _settled(table if table.format == "aslib" else _one_spelling(table))
 
 
-def _read_path(path: Path, choice: Choice) -> ResultTable:
+def _read_path(path: Path, chosen: ColumnMap) -> ResultTable:
     files = _files(path)
-    if matrices := read_matrices(files, path, choice):
-        return _read(*matrices, "")
+    if matrices := read_matrices(files, path, chosen):
+        return usable_rows(*matrices)
     parts = []
     for file in files:
-        sheet = read_sheet(file, choice.count_known)
-        parts.append(_read(sheet, understand(sheet, choice, file, file != path), file.stem))
+        raw = read_raw(file, chosen.count_known)
+        parts.append(usable_rows(raw, understand(raw, chosen, file, file != path), file.stem))
     return parts[0] if len(parts) == 1 else _joined(parts, path)
 
 
@@ -83,12 +81,6 @@ def _files(path: Path) -> list[Path]:
     return files
 
 
-def _read(sheet: Sheet, layout: Layout, file_name: str) -> ResultTable:
-    if not len(sheet):
-        raise InputError(f"{sheet.source}: the table is empty: it has a header but no rows")
-    return usable_rows(sheet, layout, file_name)
-
-
 def _joined(parts: list[ResultTable], folder: Path) -> ResultTable:
     usable = [part for part in parts if len(part.rows) > part.charged_rows] or parts
     for part in usable:
@@ -108,8 +100,8 @@ def _joined(parts: list[ResultTable], folder: Path) -> ResultTable:
     )
 
 
-def _summed(groups: list[LeftOut]) -> list[LeftOut]:
-    sums: dict[str, LeftOut] = {}
+def _summed(groups: list[RowGroup]) -> list[RowGroup]:
+    sums: dict[str, RowGroup] = {}
     for group in groups:
         earlier = sums.get(group.reason)
         sums[group.reason] = replace(earlier, rows=earlier.rows + group.rows) if earlier else group

@@ -11,7 +11,9 @@ import pyarrow.compute as pc
 
 
 @dataclass(frozen=True)
-class LeftOut:
+class RowGroup:
+    """Rows that were left out, or charged as failed, for one reason."""
+
     reason: str
     rows: int
     first: str  # the file and line of the first of them
@@ -27,8 +29,8 @@ class ResultTable:
     format: str
     columns: dict[str, str]  # the source's column for each role
     units: dict[str, str]  # how error and time were got from those columns
-    left_out: list[LeftOut] = field(default_factory=list)
-    charged: list[LeftOut] = field(default_factory=list)  # failed runs that are among `rows`
+    left_out: list[RowGroup] = field(default_factory=list)
+    charged: list[RowGroup] = field(default_factory=list)  # failed runs that are among `rows`
     unmeasured: str | None = None  # "error" or "time", where the source has only the other
     notes: list[str] = field(default_factory=list)
     metadata: dict[str, str] = field(default_factory=dict)  # method, plan and credits of a built table

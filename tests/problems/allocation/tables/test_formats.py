@@ -9,7 +9,7 @@ from islands.cli.table import app
 from islands.evaluators.errors import InputError
 from islands.problems.allocation.tables.read import read_table
 
-TABLES = Path(__file__).parents[4] / "shared/data/tables"
+TABLES = Path(__file__).parents[5] / "shared/data/tables"
 shared = pytest.mark.skipif(not TABLES.is_dir(), reason="needs ../shared")
 
 

@@ -15,7 +15,7 @@ from islands.problems.allocation.tables.datasets import read_dataset
 from islands.problems.allocation.tables.models import cross_validate, deal_folds, measure
 from islands.problems.allocation.tables.read import DEFAULT_TABLE, read_table
 
-DATASETS = Path(__file__).parents[4] / "shared/data/datasets"
+DATASETS = Path(__file__).parents[5] / "shared/data/datasets"
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """A file's cells before they are given a meaning."""
 
 import re
+from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -12,6 +13,20 @@ from islands.evaluators.errors import InputError
 
 MAX_COLUMNS = 20_000
 _MISSING = ["", "?", "-", "\u2013", "\u2014", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"]
+Cells = tuple[list[pa.ChunkedArray], np.ndarray]  # columns of text, and each row's line
+
+
+def as_columns(rows: Iterable[tuple[int, list[str]]], width: int) -> Cells:
+    """Of rows with their lines. Python's strings are large, so few of them live at once."""
+    chunks, lines, cells = [], array("q"), []
+    for line, row in rows:
+        lines.append(line)
+        cells += row
+        if len(cells) > 20_000:
+            chunks.append(pa.array(cells, pa.large_string()))
+            cells = []
+    flat = pa.concat_arrays([*chunks, pa.array(cells, pa.large_string())])
+    return [pa.chunked_array([flat[i::width]]) for i in range(width)], np.array(lines)
 
 
 def key(name: str) -> str:
@@ -29,13 +44,17 @@ def mask(flags: pa.Array) -> np.ndarray:
     return pc.fill_null(flags, False).to_numpy(zero_copy_only=False)
 
 
+def matches(cells: pa.Array, pattern: str) -> np.ndarray:
+    return mask(pc.match_substring_regex(cells, pattern))
+
+
 def missing(cells: pa.Array) -> np.ndarray:
     """Which text cells hold one of the usual ways to write "no value"."""
     return mask(pc.is_in(pc.ascii_lower(cells), pa.array(_MISSING, cells.type)))
 
 
 @dataclass
-class Sheet:
+class RawTable:
     source: str
     names: list[str]
     columns: list[pa.ChunkedArray]
@@ -54,6 +73,22 @@ class Sheet:
 
     def where(self, row: int) -> str:
         return f"{self.source}, {self.unit} {self.lines[row]}"
+
+    def cell(self, column: int, rows: np.ndarray) -> str:
+        """For a message: where the first of the flagged rows is, and what it has in the column."""
+        row = int(rows.argmax())
+        return f"{self.where(row)}: {self.text(column)[row].as_py()[:60]!r} in column {self.names[column]!r}"
+
+    def refuse(self, column: int, rows: np.ndarray, why: str) -> None:
+        if rows.any():
+            raise InputError(f"{self.cell(column, rows)} {why}")
+
+    def only(self, columns: list[int], role: str, option: str = "") -> int:
+        """The one column that could have the role. Among several, the user must choose."""
+        if len(columns) > 1:
+            names, option = listing(self.names[i] for i in columns), option or f"--columns {role}=NAME"
+            raise InputError(f"{self.source}: any of {names} could be the {role}; choose with {option}")
+        return columns[0]
 
     def find(self, name: str) -> int | None:
         """The column of that name; the exact spelling wins over a loose one."""
