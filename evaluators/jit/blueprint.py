@@ -22,7 +22,7 @@ from numba import njit, types
 
 from islands.evaluators import intrinsics
 from islands.evaluators.jit.explain import NotCompilable
-from islands.evaluators.jit.inheritance import Parents
+from islands.evaluators.jit.inheritance import Parents, without_super_instructions
 from islands.evaluators.tracebacks import at_line
 from islands.evaluators.user.usage import nested
 
@@ -83,7 +83,8 @@ class Blueprint:
             copy = _blank(function)
             inlined = {"forceinline": True, "no_cpython_wrapper": True, "boundscheck": self.checked or None}
             # In a controller, dividing by 0 gives infinity, and the program ranks last.
-            own = {"_nrt": self.foreign, "error_model": "python" if self.foreign else "numpy"}
+            allocates = self.foreign or (self.checked and not str(function.__module__).startswith("islands."))
+            own = {"_nrt": allocates, "error_model": "python" if self.foreign else "numpy"}
             self._compiled[function] = njit(**OPTIONS | own, **inlined)(copy)
             self._fill(copy, function)
         self._hash.update(b"%d" % list(self._compiled).index(function))
@@ -104,7 +105,9 @@ class Blueprint:
         cells = function.__code__.co_freevars, copy.__closure__ or (), function.__closure__ or ()
         for name, target, source in zip(*cells, strict=True):
             if name == "__class__":
-                copy.__globals__["super"] = self._parents(source.cell_contents, names)
+                parents = copy.__globals__["super"] = self._parents(source.cell_contents, names)
+                copy.__globals__.update({f"_super_{key}": one for key, one in vars(parents).items()})
+                copy.__code__ = without_super_instructions(copy.__code__)
                 target.cell_contents = None
             else:
                 target.cell_contents = self._translate(source.cell_contents, names)

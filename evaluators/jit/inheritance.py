@@ -1,6 +1,7 @@
 """Compiles `super().method(...)`, by rewriting it as a call of the parent's function on `self`."""
 
-from types import ModuleType
+import dis
+from types import CodeType, ModuleType
 from typing import Any
 
 from numba.core import ir
@@ -10,6 +11,22 @@ from numba.core.rewrites import Rewrite, register_rewrite
 
 class Parents(ModuleType):
     """Stands for `super` in one method. Its attributes are the parent classes' compiled methods."""
+
+
+def without_super_instructions(code: CodeType) -> CodeType:
+    """From Python 3.12, `super().name(...)` has an instruction that numba lacks.
+
+    It and the three before it become two: the global `_super_name`, and `self`.
+    """
+    steps, content, names = list(dis.get_instructions(code)), bytearray(code.co_code), [*code.co_names]
+    for first, cell, last in zip(steps, steps[1:], steps[3:], strict=False):
+        is_plain_call = last.opname == "LOAD_SUPER_ATTR" and (last.arg or 0) & 3 == 1
+        if is_plain_call and (first.argval, cell.argval) == ("super", "__class__") and len(names) < 128:
+            content[first.offset + 1] = len(names) << 1
+            names.append(f"_super_{last.argval}")
+            for offset in (cell.offset, last.offset, last.offset + 2):  # the last is its cache
+                content[offset : offset + 2] = dis.opmap["NOP"], 0
+    return code.replace(co_code=bytes(content), co_names=tuple(names))
 
 
 @register_rewrite("before-inference")

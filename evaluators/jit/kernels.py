@@ -161,10 +161,16 @@ def _compile(kernel: Callable[..., Any], args: tuple[Any, ...]) -> Callable[...,
     return compile_cached(function, signature, nogil=True, **OPTIONS)
 
 
-def require_compilable(what: str, function: Callable[..., Any], *args: Any) -> None:
-    """Refuse a user's function, with its line, unless a controller could call it on such arguments."""
+def require_compilable(what: str, function: Callable[..., Any], *args: Any) -> str:
+    """Refuse a user's function, with its line, unless a controller could call it on such arguments.
+
+    The result is what the function returns: "number", "none" or "other".
+    """
     try:
-        compiled = Blueprint(type("Holder", (), {"call": staticmethod(function)}), ["call"]).functions["call"]
-        compiled.compile(tuple(map(typeof, args)))
+        compiled = Blueprint(type("Holder", (), {"call": staticmethod(function)}), ["call"], checked=True)
+        compiled.functions["call"].compile(tuple(map(typeof, args)))
     except Exception as error:  # numba has many ways to refuse
         raise InputError(f"{what} cannot be compiled: {explain(error)}") from None
+    returned = compiled.functions["call"].nopython_signatures[0].return_type
+    is_number = isinstance(returned, types.Integer | types.Float | types.Boolean)
+    return "number" if is_number else "none" if returned == types.none else "other"

@@ -1,5 +1,6 @@
 """One island's settings, made into the objects that carry them out."""
 
+import json
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import partial
@@ -10,11 +11,13 @@ import numpy as np
 from islands.evaluators.controller import Controller, Reward
 from islands.evaluators.duplicates import Duplicates
 from islands.evaluators.environment import Environment, usual_turns
-from islands.evaluators.errors import RunError
+from islands.evaluators.errors import InputError
 from islands.evaluators.spaces import Spaces
+from islands.evaluators.tracebacks import blamed_on
 from islands.evaluators.user.rewards import reward_for
 from islands.plugins.resolver import Objects, resolve
 from islands.programs import representation_of
+from islands.programs.guarded import guarded
 from islands.programs.representation import Mode, Representation
 from islands.search import SEARCHES, search_of
 from islands.search.population import Goal
@@ -43,6 +46,8 @@ class IslandConfig:
     ) -> "IslandConfig":
         representation, selection = representation_of(settings, spaces, objects), settings.selection
         pick = partial(picker, tournament_size=selection.tournament, objects=objects)
+        if representation.has_users_code:
+            _try_out(representation)
         breed = representation.breed
         if settings.variation:
             breed = partial(_varied, settings.variation, resolve(settings.variation, objects), representation)
@@ -70,16 +75,15 @@ class IslandConfig:
         )
 
     def controller(self, genomes: np.ndarray, mode: Mode) -> Controller:
-        return self.representation.controller(genomes, mode).paid(self.payment)
+        controller = self.representation.controller(genomes, mode).paid(self.payment)
+        is_ours = not self.representation.has_users_code or type(controller).__module__.startswith("islands.")
+        return controller if is_ours else guarded(controller, self.representation.spaces)
 
     def checked(self, candidates: Candidates) -> Candidates:
-        """Compiled code checks no bounds, so programs that a user's code made are checked first."""
         if self.settings.selection.method in SEARCHES and not self.representation.has_users_code:
             return candidates
         who = f"{self.settings.selection.method}, with {self.settings.representation},"
-        if not isinstance(candidates, Candidates):
-            raise RunError(f"{who} must return islands.Candidates from `ask`")
-        return candidates._replace(genomes=_runnable(who, candidates.genomes, self.representation))
+        return candidates._replace(genomes=self.representation.checked(who, candidates.genomes))
 
     @property
     def kind(self) -> Hashable:
@@ -95,24 +99,18 @@ class IslandConfig:
         return migration.mode != "none" and migration.count > 0 and (generation + 1) % migration.interval == 0
 
 
+def _try_out(representation: Representation) -> None:
+    """A view is first needed when the run has ended, which is late to learn that it fails."""
+    from islands.views.stored import record
+
+    with blamed_on(type(representation).__name__):
+        genomes = representation.random(1, np.random.default_rng(0))
+        if not isinstance(representation.controller(genomes, "training"), Controller):
+            raise InputError("`controller` must return an islands.Controller")
+        json.dumps(record(representation.view(genomes)))
+
+
 def _varied(
     name: str, vary: Any, representation: Representation, parents: np.ndarray, rng: Any
 ) -> np.ndarray:
-    children = _runnable(name, vary(parents, rng, representation), representation)
-    if len(children) != len(parents):
-        raise RunError(f"{name} must return an array like the parents that it was given")
-    return children
-
-
-def _runnable(who: str, genomes: Any, representation: Representation) -> np.ndarray:
-    if (
-        not isinstance(genomes, np.ndarray)
-        or (genomes.dtype, genomes.ndim) != (representation.dtype, 1)
-        or not len(genomes)
-    ):
-        raise RunError(f"{who} must return an array like the parents: genomes of the representation's dtype")
-    try:
-        representation.check(genomes)
-    except ValueError as error:
-        raise RunError(f"{who} made a program that cannot run: {error}") from None
-    return np.ascontiguousarray(genomes)
+    return representation.checked(name, vary(parents, rng, representation), len(parents))

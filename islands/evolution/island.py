@@ -139,9 +139,8 @@ class Island:
             history["best_size"] = self.config.representation.sizes(join(self._leaders))
         history["seconds"] -= time.monotonic()
         migrations = np.concatenate([np.zeros(0, records.MIGRATION), *self._migrations])
-        snapshot = (
-            Snapshot(self.generation, self.population, self.archive, [*self.state.items()]) if save else None
-        )
+        state = deepcopy([*self.state.items()]) if save else []  # the search goes on writing into its own
+        snapshot = Snapshot(self.generation, self.population, self.archive, state) if save else None
         return Report(history, migrations, self._parcels, rules, snapshot, self._scoring_seconds)
 
     def _clear_records(self) -> None:

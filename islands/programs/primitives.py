@@ -12,14 +12,14 @@ MAX_ARITY = 4
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def primitive(name: str | None = None, notation: str = "", latex: str = "") -> Callable[[F], F]:
+def primitive(name: Any = None, notation: str = "", latex: str = "") -> Callable[[F], F]:
     """Decorates a function of numbers with how it is written. `{0}` stands for its first argument."""
 
     def decorate(function: F) -> F:
         vars(function)["_islands_primitive"] = name or function.__name__, notation, latex
         return function
 
-    return decorate
+    return primitive()(name) if callable(name) else decorate  # without brackets, it is given the function
 
 
 @primitive("ADD", "{0} + {1}")
@@ -78,5 +78,6 @@ class Primitive(NamedTuple):
         if name not in BUILT_IN:
             from islands.evaluators.jit.kernels import require_compilable
 
-            require_compilable(f"tree.operators: {name}", function, *[0.5] * arity)
+            if require_compilable(f"tree.operators: {name}", function, *[0.5] * arity) != "number":
+                raise InputError(f"tree.operators: {name} must return one number, whatever its arguments")
         return cls(own, arity, Function.of(function, f"op_{own}"), *notations)

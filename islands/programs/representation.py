@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 import numpy as np
 
 from islands.evaluators.controller import Controller
+from islands.evaluators.errors import InputError, RunError
 from islands.evaluators.spaces import Spaces
+from islands.evaluators.tracebacks import blamed_on
 from islands.plugins.resolver import Objects, construct
 from islands.plugins.section import Section
 
@@ -38,7 +40,19 @@ class Representation:
     @classmethod
     def build(cls, settings: Any, spaces: Spaces, objects: Objects | None) -> Self:
         """From an island's settings. A user's kind takes the keys under `program` as arguments."""
-        return construct("program", cls, spaces, **settings.program)
+        self, rng = construct("program", cls, spaces, **settings.program), np.random.default_rng(0)
+        with blamed_on(cls.__name__):
+            if not hasattr(self, "spaces"):
+                raise InputError("`__init__` must call `super().__init__(spaces)`")
+            dtype = getattr(self, "dtype", None)
+            fields = [dtype[name].base for name in dtype.names or ()] if isinstance(dtype, np.dtype) else []
+            if not fields or any(field.kind not in "biuf" for field in fields):
+                raise InputError(
+                    '`dtype` must have named fields of numbers, as np.dtype([("w", float, 3)]) has'
+                )
+            genomes = self.checked("`random`", self.random(4, rng), 4)
+            self.checked("`breed`", self.breed(genomes[:3].copy(), rng), 3)
+        return self
 
     @property
     def layout(self) -> Hashable:
@@ -62,6 +76,18 @@ class Representation:
 
     def check(self, genomes: np.ndarray) -> None:
         """Raise ValueError unless they can run. Stored genomes, and users' children, go through this."""
+
+    def checked(self, who: str, genomes: Any, count: int | None = None) -> np.ndarray:
+        """Genomes that a user's code made. Compiled code checks no bounds, so they are checked first."""
+        is_like = isinstance(genomes, np.ndarray) and (genomes.dtype, genomes.ndim) == (self.dtype, 1)
+        if not (is_like and len(genomes) and count in (None, len(genomes))):
+            wanted = f"{count or 'one or more'} genomes of the representation's dtype"
+            raise RunError(f"{who} must return an array like the parents: {wanted}")
+        try:
+            self.check(genomes)
+        except ValueError as error:
+            raise RunError(f"{who} made a program that cannot run: {error}") from None
+        return np.ascontiguousarray(genomes)
 
     def controller(self, genomes: np.ndarray, mode: Mode) -> Controller:
         """What plays these programs."""

@@ -25,6 +25,8 @@ class Screening(Search):
     def tell(self, scored: Scored, state: SearchState) -> None:
         if "bred" in state:
             state["passed"] = take(state.pop("bred"), scored.asked[: self.search.children])
+        else:
+            self.search.tell(scored, state)
 
     def rank(self, population: Population) -> np.ndarray:
         return self.search.rank(population)

@@ -171,19 +171,23 @@ def leaves(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any
 
 
 def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Tree:
-    """`changes` over `base`. Naming another problem drops the old problem's keys."""
+    """`changes` over `base`. Naming another problem, representation or search drops the old one's keys."""
     tree: Tree = {}
     _merge_into(tree, base)
-    old, new = tree.get("problem"), changes.get("problem")
-    if (
-        isinstance(old, dict)
-        and isinstance(new, dict)
-        and "name" in old
-        and new.get("name", old["name"]) != old["name"]
-    ):
+    if _renames(tree.get("problem"), changes.get("problem"), "name"):
         del tree["problem"]
+    if _renames(tree, changes, "representation"):
+        tree.pop("program", None)
+    if _renames(tree.get("selection"), changes.get("selection"), "method"):
+        tree["selection"].pop("arguments", None)
     _merge_into(tree, changes)
     return tree
+
+
+def _renames(old: Any, new: Any, key: str) -> bool:
+    return (
+        isinstance(old, dict) and isinstance(new, dict) and key in old and new.get(key, old[key]) != old[key]
+    )
 
 
 def _merge_into(tree: Tree, changes: Mapping[str, Any]) -> None:

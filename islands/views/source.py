@@ -2,19 +2,20 @@
 
 import inspect
 import re
+import sys
 import textwrap
 from typing import Any
 
 from islands.evaluators.errors import InputError
 from islands.views.functions import Function, literal
-from islands.views.policies import base
+from islands.views.policies import base, ieee
 from islands.views.policies.native import NativeAgent
 from islands.views.policies.translation import Translation
 from islands.views.view import View
 
 _IMPORT = re.compile(r"^(?:import|from) .*\n", re.MULTILINE)
 _USE = """
-It needs only the standard library of Python 3.10 or later.
+It needs {} the standard library of Python 3.10 or later.
 
     policy = Policy()  # one for each agent and episode; Policy(seed) repeats its draws
 """
@@ -38,18 +39,23 @@ _POLICY = """class Policy({}):
 def python_source(view: View) -> str:
     arguments, kinds = view.arguments(), [base.Agent, view.runtime]
     functions = {one.name: one.source or _unknown(one) for one in _functions(list(arguments.values()))}
+    own = "\n".join(functions.values())
+    kinds += [ieee._ieee] * bool(re.search(r"\b_(ieee|item)\(", own))
+    libraries = set(re.findall(r"(?m)^ *(?:import|from) (\w+)", own)) - sys.stdlib_module_names
+    needs = f"{', '.join(sorted(libraries))} and" if libraries else "only"
     use, ending = _FLAT, [_POLICY.format("Agent", "PROGRAM")]
     if view.translation() and (spaces := view.spaces.spaces):
         kinds += [Translation, NativeAgent]
         use = _NATIVE
         ending = [_call("SPACES", Translation, spaces), _POLICY.format("NativeAgent", "PROGRAM, SPACES")]
+    use = _USE.format(needs) + use
     modules = [inspect.getsource(inspect.getmodule(one) or base) for one in kinds]
     imports = {
         line for module in modules for line in _IMPORT.findall(module) if not line.startswith("from islands.")
     }
     imports -= {line for line in imports if any(other.startswith(f"{line[:-1]},") for other in imports)}
     bodies = [_IMPORT.sub("", module.partition("\n")[2]).strip() for module in modules]
-    head = f'"""A policy exported by islands.\n\n{textwrap.fill(view.caption, 100)}\n{_USE}{use}"""\n\n'
+    head = f'"""A policy exported by islands.\n\n{textwrap.fill(view.caption, 100)}\n{use}"""\n\n'
     head += "".join(sorted(imports, key=lambda line: (line.startswith("from"), line))).rstrip()
     return "\n\n\n".join(
         [head, *bodies, *functions.values(), _call("PROGRAM", view.runtime, arguments), *ending]
@@ -74,4 +80,7 @@ def _functions(data: Any) -> list[Function]:
 
 
 def _unknown(function: Function) -> str:
-    raise InputError(f"the source of {function.run.__name__} was not found")
+    raise InputError(
+        f"{function.name} cannot be exported: it and its helpers must be made by `def` in a file, "
+        "and use no classes of tuples or enums"
+    )

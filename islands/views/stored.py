@@ -1,6 +1,5 @@
 """The view of a program that runs a user's code, as the run stored it. Reading it runs none."""
 
-from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
@@ -13,10 +12,12 @@ from islands.views.view import View, legible
 
 def record(view: View) -> dict[str, Any]:
     """All that the view shows, as plain data."""
-    python, diagram = None, view.diagram(None)
-    with suppress(InputError):
-        python = view.python()
-    texts = {"caption": view.caption, "formula": view.formula(), "latex": view.latex(None), "python": python}
+    diagram = view.diagram(None)
+    texts = {"caption": view.caption, "formula": view.formula(), "latex": view.latex(None)}
+    try:
+        texts["python"] = view.python()
+    except InputError as error:
+        texts["refusal"] = str(error)
     parts = {"vertices": diagram.vertices, "arrows": diagram.arrows}
     return texts | parts | {"lines": view.lines(None), "table": view.table(None).to_pydict()}
 
@@ -43,8 +44,6 @@ class StoredView(View):
         return Diagram([Vertex(*one) for one in vertices], [Arrow(*one) for one in arrows])
 
     def python(self) -> str:
-        if self.stored["python"] is None:
-            raise InputError(
-                "the run could not export this program as Python: its code's source was not found"
-            )
+        if "refusal" in self.stored:
+            raise InputError(legible(self.stored["refusal"]))
         return self.stored["python"]

@@ -1,5 +1,6 @@
 """The base of the kinds of program that compute."""
 
+import inspect
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
@@ -8,6 +9,7 @@ from islands.evaluators.controller import Controller, Helpers
 from islands.evaluators.errors import InputError
 from islands.evaluators.spaces import Spaces
 from islands.plugins.resolver import Objects
+from islands.programs.numeric.arrays import TRIALS, exportable
 from islands.programs.numeric.calculator import FunctionCalculator
 from islands.programs.numeric.decoders import Bands, Decoder
 from islands.programs.representation import Mode, Representation
@@ -50,9 +52,21 @@ class NumericProgram(Representation):
         from islands.evaluators.jit.kernels import require_compilable
 
         self = super().build(settings, spaces, objects)
-        sample = np.zeros(1, self.dtype)[0], np.ones(len(self.inputs)), np.zeros(len(self.outputs))
-        require_compilable(f"{cls.__name__}.compute", cls.compute, *sample)
-        self.function = Function.of(cls.compute, "compute")
+        if cls.compute is NumericProgram.compute or inspect.ismethod(self.compute):
+            raise InputError(
+                f"{cls.__name__} must define the @staticmethod `compute(genome, inputs, outputs)`"
+            )
+        genomes, inputs, outputs = (
+            self.random(TRIALS, np.random.default_rng(0)),
+            len(self.inputs),
+            len(self.outputs),
+        )
+        sample = genomes[0], np.ones(inputs), np.zeros(outputs)
+        if require_compilable(f"{cls.__name__}.compute", cls.compute, *sample) != "none":
+            raise InputError(
+                f"{cls.__name__}.compute must write its numbers into `outputs`, and return nothing"
+            )
+        self.function = exportable(cls.compute, genomes, inputs, outputs)
         self.helpers = Helpers(function=cls.compute, decode=self.decoder.decode.run)
         return self
 
@@ -61,7 +75,7 @@ class NumericProgram(Representation):
         """Write a number into each of `outputs`, which start at 0. It is compiled, and exported as it is."""
         raise NotImplementedError("a numeric program must define `compute`, as a static method")
 
-    def describe(self, genome: Any) -> list[str]:
+    def describe(self, genome: Any) -> list[str] | str:
         """The program as lines of text. By default, its genes."""
         return [f"{name} = {genome[name].round(4).tolist()}" for name in self.dtype.names or ()]
 

@@ -19,7 +19,8 @@ class NumericView(View):
         self.caption = f"A program of your own kind, of size {self.size:,}."
 
     def computation(self) -> list[str]:
-        return list(map(legible, self.kind.describe(self.genome)))
+        lines = self.kind.describe(self.genome)
+        return list(map(legible, lines.splitlines() if isinstance(lines, str) else lines))
 
     def lines(self, limit: int | None) -> list[str]:
         *cases, (last, _) = ((legible(result), test) for result, test in self.kind.decoder.cases())

@@ -103,6 +103,6 @@ def evaluate(nodes, inputs, outputs):  # type: ignore[no-untyped-def]
         operands = [stack.pop() for _ in range(second)]
         try:
             stack.append(float(first(*operands)))
-        except (ArithmeticError, ValueError):  # compiled code raises none
+        except (ArithmeticError, ValueError, TypeError):  # compiled code raises none
             stack.append(float("nan"))
     outputs[:] = stack[::-1]
