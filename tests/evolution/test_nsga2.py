@@ -13,7 +13,7 @@ from islands.evaluators.controller import Controller
 from islands.evolution.island import Island
 from islands.evolution.plan import make_plan
 from islands.evolution.records import Snapshot
-from islands.search.nsga2 import best_front, by_front_and_crowding, crowding, fronts
+from islands.search.nsga2 import Nsga2, best_front, by_front_and_crowding, crowding, fronts
 from islands.search.population import Goal, Population
 from islands.settings.load import load_settings
 
@@ -83,6 +83,8 @@ class Vectors:
 
     dtype, gives_rules = np.dtype([("x", float, (30,))]), False
 
+    has_users_code = False
+
     def random(self, count, rng):
         return rng.random((count, 30)).view(self.dtype).ravel()
 
@@ -118,7 +120,8 @@ def test_an_island_solves_zdt1_in_250_generations():
     changes = {"selection": {"method": "nsga2", "tournament": 2}, "training.episodes": 1}
     goal = Goal(("f1", "f2"), {"f1": "min", "f2": "min"}, None)
     config = replace(make_plan(load_settings(changes)).configs[0], representation=Vectors(), goal=goal)
-    island = Island(replace(config, breed=Vectors().breed), 0, Zdt1(), Snapshot())
+    search = Nsga2(config.search.config._replace(breed=Vectors().breed))
+    island = Island(replace(config, search=search), 0, Zdt1(), Snapshot())
     island.advance(250, {}, False)
     # The true front has 2/3.
     assert 0.655 < moocore.hypervolume(island.population.costs, ref=[1, 1]) < 2 / 3

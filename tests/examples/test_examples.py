@@ -24,8 +24,9 @@ def example(name):
     return runpy.run_path(str(EXAMPLES / f"{name}.py"))
 
 
-def test_the_ant_is_short_and_needs_only_islands_and_numpy():
-    text = (EXAMPLES / "ant.py").read_text()
+@pytest.mark.parametrize("name", ["ant", "own_primitive", "own_representation", "own_search"])
+def test_it_is_short_and_needs_only_islands_and_numpy(name):
+    text = (EXAMPLES / f"{name}.py").read_text()
     imports = [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Import | ast.ImportFrom)]
     assert {getattr(node, "module", node.names[0].name) for node in imports} == {"islands", "numpy"}
     assert len(text.splitlines()) < 100

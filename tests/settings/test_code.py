@@ -25,13 +25,13 @@ def test_digests_follow_imports_and_describe_the_code_that_is_loaded(tmp_path, m
         (tmp_path / f"{name}.py").write_text(text)
     importlib.import_module("coded.policy")
     settings = load_settings("tileworld-quick", {"selection.parents": "coded.policy:pick"})
-    first = code_digests(settings)
+    first = code_digests(settings, {})
     assert set(first) == {"coded", "coded.policy", "coded.formula", "coded_later"}
 
     (tmp_path / "coded/formula.py").write_text("X = 1")
     (tmp_path / "coded/policy.py").unlink()
-    assert code_digests(settings) == first
+    assert code_digests(settings, {}) == first
     importlib.reload(sys.modules["coded.formula"])
-    assert [name for name, digest in code_digests(settings).items() if digest != first[name]] == [
+    assert [name for name, digest in code_digests(settings, {}).items() if digest != first[name]] == [
         "coded.formula"
     ]

@@ -31,7 +31,7 @@ class Probe(islands.Environment):
     def act(self, agent, action):
         self.trace = (self.trace * 31 + action + 1) % 1_000_003
         self.rests += action == 2
-        return float(action == (self.sign + (self.level > 0.5)) % 3)
+        return 1.0 * (action == (self.sign + (self.level > 0.5)) % 3)
 
     def outcome(self, objectives):
         objectives[1], objectives[2] = self.rests, self.trace

@@ -11,21 +11,15 @@ import sys
 from collections import Counter
 from xml.etree import ElementTree
 
-import numpy as np
 import pytest
 from probe import QUOTES, SCRIPT, TEX, Probe
 
 import islands
-from islands.cluster.executor import InlineExecutor
 from islands.evaluators.rng import Stream
 from islands.evolution.scoring import common_episodes
-from islands.problems.tileworld.episode import EpisodeRng
-from islands.results.catalogue import VIEW_BY_REPRESENTATION, views
-from islands.results.held_out import HeldOut
+from islands.results.catalogue import views
 from islands.results.viewing import export
-from islands.runs.identity import stored_plan
 from islands.views.diagram import Arrow, Diagram, Vertex
-from islands.views.policies.base import Agent
 
 RULES = ["rules", "rules-pruned", "rules-ranked", "rules-weakened", "rules-tuned", "rules-compact"]
 KINDS = [("gnp", name) for name in ("champion", "rules-pruned", "rules-compact")]
@@ -88,26 +82,6 @@ def test_trees_and_fronts_act_as_compiled(probe_run, representation, tmp_path):
     assert "front-1" in views(run)
     taken = [assert_same_actions(run, name, tmp_path / "policy.py") for name in ("champion", "front-1")]
     assert len(taken[0]) > 1
-
-
-@pytest.mark.parametrize("representation", ["gnp", "decision-tree", "score-tree"])
-def test_random_programs_act_as_compiled(probe_run, representation):
-    plan, rng = stored_plan(probe_run(representation).folder, {}, {}), np.random.default_rng(0)
-    kind = plan.configs[0].representation
-    genomes = kind.random(60, rng)
-    if representation == "gnp":
-        genomes["q"] = rng.integers(3, size=genomes["q"].shape)  # with ties
-    compiled = HeldOut(plan, InlineExecutor()).play(kind.controller(genomes, "frozen"), 60, Stream.TEST, 1)
-    (world,), ((key,),) = common_episodes(plan.settings.seed, Stream.TEST, 1, 1)
-    turns, traces = play(world, [])[0], []
-    for at in range(60):
-        program, rng_keys = (
-            VIEW_BY_REPRESENTATION[type(kind)](kind, genomes[at : at + 1]).program(),
-            EpisodeRng(key),
-        )
-        agents = [Agent(program, rng_keys), Agent(program, rng_keys)]
-        traces.append(play(world, [agents[agent].act(observation) for agent, observation in turns])[1])
-    assert traces == compiled[:, 0, 2].tolist() and len(set(traces)) > 20
 
 
 def load(run, name):

@@ -13,7 +13,7 @@ from islands.programs.gnp.graphs import Graphs
 from islands.programs.gnp.settings import GnpSettings
 from islands.programs.gnp.view import GraphView
 from islands.programs.score_tree import algebra
-from islands.programs.score_tree.trees import ADD, CONSTANT, FIRST_INPUT, IF, MUL, SUB, ScoreTrees
+from islands.programs.score_tree.trees import CONSTANT, FIRST_INPUT, ScoreTrees
 from islands.programs.score_tree.view import ScoreView
 from islands.programs.trees.genome import Node
 from islands.programs.trees.settings import TreeSettings
@@ -38,6 +38,9 @@ def test_a_graph_is_shown_without_unreachable_nodes():
 
 
 def test_a_formula_is_simplified():
+    trees = ScoreTrees(TreeSettings(), SPACES)
+    ADD, SUB, MUL, IF = map(trees.names.index, ("ADD", "SUB", "MUL", "IF"))
+
     def node(function, *children):
         return Node(function, "", 0.0, children)
 
@@ -46,7 +49,7 @@ def test_a_formula_is_simplified():
 
     settled = node(IF, node(SUB, leaf(1), leaf(2)), leaf(9, 1), node(MUL, leaf(2, 0), leaf(3, 0)))
     cancelled = node(SUB, node(ADD, leaf(2, 1), leaf(1, 0)), node(MUL, leaf(4), leaf(0.5, 1)))
-    formula = algebra.simplify(node(SUB, node(ADD, leaf(-1), settled), cancelled))
+    formula = algebra.simplify(trees, node(SUB, node(ADD, leaf(-1), settled), cancelled))
     assert algebra.plain(["x", "y"]).write(formula) == "6 * x^2 - x - 1"
 
 
@@ -55,12 +58,14 @@ def test_random_formulas_keep_their_value():
     exact = algebra.plain(["x", "y", "red", "amber", "green"])._replace(number=repr, power="{}**{}")
     for genome in trees.random(150, rng):
         view = ScoreView(trees, np.array([genome]))
-        program, text = view.program(), exact.write(view.formula)
+        program, text = view.program(), exact.write(view.sum)
         assert layout.draw(view.diagram(None)).shapes
         for light in range(3):
             x, y = rng.normal(size=2).tolist()
             names = {"x": x, "y": y, "red": light == 0, "amber": light == 1, "green": light == 2}
-            assert eval(text, names) == pytest.approx(program.value(program.read([light, x, y])), abs=1e-9)
+            assert eval(text, names) == pytest.approx(
+                program.values(program.read([light, x, y]))[0], abs=1e-9
+            )
 
 
 def test_random_decision_trees_keep_their_actions_and_ask_nothing_twice():
@@ -128,7 +133,7 @@ def test_an_observation_may_be_typed_in_several_ways(probe_run, representation):
     ("call", "options", "message"),
     [
         (show, {"controller": "champ"}, "no controller 'champ'; choose from: champion, "),
-        (show, {"controller": "random"}, "is a control"),
+        (show, {"controller": "random"}, "is a baseline"),
         (show, {"observation": "0,0"}, "has 4 values, not 2"),
         (show, {"observation": "7,0,0,0"}, "is 7, not 0 to 2"),
         (show, {"observation": "0,0,0,many"}, "many"),
