@@ -37,7 +37,7 @@ def test_deaps_allocation_agrees_with_ours_in_the_mean():
     tried = play(
         plan.configs[0], arena_of(plan), many, "testing", *common_episodes(1, Stream.SAMPLING, 1, 300)
     )
-    genomes = join([many[:4], take(many, np.argsort(tried.members.violation)[:8])])  # few solve every task
+    genomes = join([many[:4], take(many, np.argsort(tried.population.violation)[:8])])  # few solve every task
     names = {"ADD": "add", "SUB": "sub", "MUL": "mul", "IF": "if_positive"}
 
     def text(node):
@@ -78,7 +78,7 @@ def test_deaps_ant_eats_what_ours_does(tmp_path):
     played = play(
         plan.configs[0], arena_of(plan), genomes, "testing", *common_episodes(0, Stream.SAMPLING, 1, 60)
     )
-    ours = [((-cost,), turns) for cost, turns in zip(played.members.costs[:, 0], played.turns, strict=True)]
+    ours = [((-cost,), turns) for cost, turns in zip(played.population.costs[:, 0], played.turns, strict=True)]
     assert [theirs.run(text(trees.nested(genome))) for genome in genomes] == ours
     assert len(set(ours)) > 2
 
