@@ -69,6 +69,8 @@ class Problem:
 class ProblemSection(Section):
     #: Goes up when the same files come to be understood differently.
     reading: ClassVar[int] = 1
+    #: The keys that hold a path.
+    paths: ClassVar[tuple[str, ...]] = ()
     name: str
 
     def build(self, objects: Objects) -> Problem:

@@ -111,6 +111,8 @@ def stored_plan(
             copy = folder.resolve() / "inputs" / Path(description["inputs"][key]["copy"]).name
             settings = settings.model_copy(update={"problem": settings.problem.from_copy(key, str(copy))})
     plan = make_plan(settings, objects, read_spaces(description))
+    if any(key.partition(".")[0] == "problem" for key in changes):
+        plan.problem.unseen = plan.problem.is_unseen_by(stored.problem.as_stored(folder, description))
     if "steps" not in description:
         plan.problem.recall_former_limit(say)
     for kind, key, text in differences(description, stored, plan):

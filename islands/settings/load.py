@@ -18,7 +18,8 @@ from islands.settings.model import ISLAND_KEYS, Settings
 PRESETS = Path(__file__).parent / "presets"
 MAX_BYTES, MAX_DEPTH, MAX_VALUES = 1_000_000, 12, 200_000
 #: Keys that hold a path. In a file they are relative to that file.
-PATH_KEYS = ("problem.map", "problem.table", "start.population", "start.pool")
+PATH_KEYS = ["start.population", "start.pool"]
+PATH_KEYS += [f"problem.{key}" for name in PROBLEMS for key in PROBLEMS.find(name).paths]
 
 Source = str | Path | Mapping[str, Any]
 Tree = dict[str, Any]

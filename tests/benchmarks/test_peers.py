@@ -78,7 +78,9 @@ def test_deaps_ant_eats_what_ours_does(tmp_path):
     played = play(
         plan.configs[0], arena_of(plan), genomes, "testing", *common_episodes(0, Stream.SAMPLING, 1, 60)
     )
-    ours = [((-cost,), turns) for cost, turns in zip(played.population.costs[:, 0], played.turns, strict=True)]
+    ours = [
+        ((-cost,), turns) for cost, turns in zip(played.population.costs[:, 0], played.turns, strict=True)
+    ]
     assert [theirs.run(text(trees.nested(genome))) for genome in genomes] == ours
     assert len(set(ours)) > 2
 

@@ -17,6 +17,7 @@ Names = list[Annotated[str, Field(coerce_numbers_to_str=True)]]
 
 class AllocationSettings(ProblemSection):
     reading: ClassVar[int] = 2
+    paths = ("table",)
     name: Literal["allocation"] = "allocation"
     table: str | None = None
     columns: str | dict[str, str] | None = None

@@ -24,6 +24,7 @@ class Adapter(Environment):
     _islands_id = ""  # tells apart the environments of one class
     _islands_sole = False  # does it allow only one instance at a time?
     _islands_simulator: Any = None
+    _islands_former_steps = 1000  # the default when older runs were stored
 
     def __init__(self, steps: int | None = None) -> None:
         with global_generators_kept(), closing(Simulator(self.make, self._islands_name())) as sample:

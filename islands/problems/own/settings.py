@@ -28,7 +28,7 @@ class OwnProblem(Problem):
     def recall_former_limit(self, say: Callable[[str], None]) -> None:
         if self.environment.steps is not None:
             return
-        limit = 1000 if hasattr(self.environment, "_islands_simulator") else 100
+        limit = getattr(self.environment, "_islands_former_steps", 100)
         message = (
             f"{type(self.environment).__name__} has no `steps`, and this run was stored when that meant "
             f"{limit}. To play the episodes that it played, add `steps = {limit}` to the class; with no "

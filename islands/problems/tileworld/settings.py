@@ -38,6 +38,7 @@ class TileWorldProblem(Problem):
 
 
 class TileWorldSettings(ProblemSection):
+    paths = ("map",)
     name: Literal["tileworld"] = "tileworld"
     map: str | None = None
     width: Side | None = None

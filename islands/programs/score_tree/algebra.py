@@ -114,7 +114,7 @@ class Notation(NamedTuple):
 
 def _spelt(notation: str, operands: list[str]) -> str:
     """With brackets round operands that an operator binds tightly, and round the whole unless it has ends."""
-    tight = {at for pair in re.findall(r"[-*/%^] *\{(\d)\}|\{(\d)\} *[*/%^]", notation) for at in pair}
+    tight = {at for pair in re.findall(r"[-*/%^] *\{(\d)\}|\{(\d)\}(?= *[*/%^])", notation) for at in pair}
     parts = [
         f"({text})" if str(at) in tight and not re.fullmatch(r"[\w.]+", text) else text
         for at, text in enumerate(operands)

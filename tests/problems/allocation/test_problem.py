@@ -229,6 +229,9 @@ def test_a_run_has_baselines_and_a_front_and_keeps_its_table(table, tmp_path):
     assert 0 < run.summary["hypervolume_ratio"] < 1.1
     assert len(run.summary["front"]["evolved"]) == len(run.front)
 
+    for changes, unseen in (({"problem.split_seed": 1}, False), ({"problem.error_floor": 0.01}, True)):
+        assert islands.evaluate(run, "champion", changes)["unseen"] == unseen
+
     file = Path(table["table"])
     file.write_text(file.read_text().replace("0.4", "0.5"))
     with pytest.raises(InputError, match="has changed"):
