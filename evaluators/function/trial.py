@@ -1,6 +1,5 @@
 """Tries a function with random rules in every stage, and decides how it runs."""
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ from islands.evaluators.jit.explain import NotCompilable, explain
 from islands.evaluators.sampling import SAMPLE_TURNS, Recorder, Recording, episode_key
 from islands.evaluators.tracebacks import blamed_on
 from islands.evaluators.user.compile_check import RESTORED, CompileCheck, about_shared, difference_of
-from islands.evaluators.user.execution import adopted, executed
+from islands.evaluators.user.execution import uncompiled_copy, with_execution
 from islands.evaluators.user.shared import Snapshot
 
 #: Without `most_calls`, the limit is this many times what trials needed, and at least ENDLESS_TURNS.
@@ -34,10 +33,10 @@ def try_function(
     """An error in the trials is an InputError, with its line. The traces are those of training."""
     name = given.__qualname__.rpartition(".")[0]  # type: ignore[attr-defined]
     with blamed_on(name):
-        environment: Any = adopted(given)
+        environment: Any = uncompiled_copy(given)
         environment.most_calls = given.most_calls or HEADROOM * ENDLESS_TURNS
-        execution = replace(environment._islands_execution, bounds_checks=bounds_checks, shared="watched")
-        arena = FunctionArena(executed(environment, execution))
+        environment = with_execution(environment, bounds_checks=bounds_checks, shared="watched")
+        arena, execution = FunctionArena(environment), environment._islands_execution
         shared = _shared_names(arena)
         arena.careful |= bool(shared)
         cases = [Case(number, stage) for stage in range(len(STAGES)) for number in range(2)]
@@ -59,8 +58,9 @@ def try_function(
         if not difference_of(played[Case(0, stage)], played[Case(1, stage)], arena.spaces)
     ]
     environment._islands_usual_turns = sum(trace.length for trace in traces) // len(traces) + 1
-    execution = replace(execution, shared="restored" if arena.careful else "watched")
-    trial = CompileCheck(executed(environment, execution), traces)
+    trial = CompileCheck(
+        with_execution(environment, shared="restored" if arena.careful else "watched"), traces
+    )
     trial.shared = [
         about_shared(execution.survey, one, RESTORED) for one in shared if one not in has_generators
     ]
@@ -81,7 +81,7 @@ def _shared_names(arena: FunctionArena) -> list[str]:
     execution = arena.environment._islands_execution
     before = Snapshot(arena.environment, execution.survey)
     try:
-        _record(FunctionArena(executed(arena.environment, replace(execution, shared="carried"))), Case(0))
+        _record(FunctionArena(with_execution(arena.environment, shared="carried")), Case(0))
         return list(dict.fromkeys([*execution.survey.written, *(slot.name for slot in before.changed())]))
     finally:
         before.restore()
@@ -99,7 +99,7 @@ def _record(arena: FunctionArena, case: Case) -> Recording:
 
 
 def _compile(trial: CompileCheck, played: dict[Case, Recording], changes_shared: bool) -> None:
-    environment = executed(trial.environment, replace(trial.environment._islands_execution, compiled="all"))
+    environment = with_execution(trial.environment, compiled="all")
     try:
         if changes_shared:
             raise NotCompilable("it draws from a global generator, or changes something outside itself")

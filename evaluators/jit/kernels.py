@@ -18,16 +18,17 @@ from islands.evaluators.jit.blueprint import OPTIONS, Blueprint
 from islands.evaluators.jit.cache import compile_cached
 from islands.evaluators.jit.explain import NotCompilable, explain
 
-__all__ = ["Blueprint", "NumbaError", "Packed", "applied", "bind", "kind_of", "pack", "run", "wider"]
+__all__ = ["Blueprint", "NumbaError", "Packed", "applied", "kind_of", "pack", "run", "wider"]
 
 _OWN_SOURCE = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
 LINE = 64  # bytes in a cache line
 _MISSING = object()
+_blueprint = cache(Blueprint)
 _ENTRIES: dict[tuple[Any, ...], Callable[..., Any]] = {}
 
 
 class Packed(NamedTuple):
-    """Objects of one class. A kernel reaches each through `primitives.member`."""
+    """Objects of one class. A kernel reaches each through `intrinsics.member`."""
 
     blueprint: Blueprint
     records: np.ndarray
@@ -129,15 +130,10 @@ def run(kernel: Callable[..., Any], *args: Any) -> Any:
 def applied(kernel: Callable[..., Any], args: tuple[Any, ...], *later: Any) -> Callable[..., Any]:
     """`kernel` with its first arguments given. It takes the rest, which are like `later`, with no look-up."""
     plain = [(None, arg.records, arg.shared) if type(arg) is Packed else arg for arg in args]
-    return partial(bind(kernel, *args, *later), *plain)
-
-
-def bind(kernel: Callable[..., Any], *args: Any) -> Callable[..., Any]:
-    """Compile `kernel` for these arguments, or load it from disk. Raises NumbaError where numba cannot."""
-    key = (kernel, *map(_describe, args))
+    key = (kernel, *map(_describe, (*args, *later)))
     if key not in _ENTRIES:
-        _ENTRIES[key] = compiled(kernel, args)
-    return _ENTRIES[key]
+        _ENTRIES[key] = compiled(kernel, (*args, *later))
+    return partial(_ENTRIES[key], *plain)
 
 
 def _describe(arg: Any) -> Any:
@@ -157,9 +153,10 @@ def _type(arg: Any) -> Any:
 
 
 def compiled(kernel: Callable[..., Any], args: tuple[Any, ...], **options: Any) -> Callable[..., Any]:
-    blueprints = [arg.blueprint for arg in args if type(arg) is Packed]
-    for blueprint in blueprints:
-        lowering.register(blueprint)
+    """Or load it from disk. Raises NumbaError where numba cannot."""
+    for arg in args:
+        if type(arg) is Packed:
+            lowering.register(arg.blueprint)
     own = _blueprint(kernel)
     signature = tuple(map(_type, args))
     digest = hashlib.sha256(repr((own.digest, signature, config.BOUNDSCHECK)).encode() + _OWN_SOURCE)
@@ -168,15 +165,16 @@ def compiled(kernel: Callable[..., Any], args: tuple[Any, ...], **options: Any) 
     return compile_cached(function, signature, **OPTIONS | {"nogil": True} | options)
 
 
-@cache
-def _blueprint(kernel: Callable[..., Any]) -> Blueprint:
-    return Blueprint(kernel)
+def require_compilable(what: str, function: Callable[..., Any], *args: Any) -> str:
+    """Refuse a user's function, with its line, unless a controller could call it on such arguments.
 
-
-def require_compilable(what: str, function: Callable[..., Any], *args: Any) -> None:
-    """Refuse a user's function, with its line, unless a controller could call it on such arguments."""
+    The result is what the function returns: "number", "none" or "other".
+    """
     try:
-        compiled = Blueprint(type("Holder", (), {"call": staticmethod(function)}), ["call"]).functions["call"]
-        compiled.compile(tuple(map(typeof, args)))
+        compiled = Blueprint(type("Holder", (), {"call": staticmethod(function)}), ["call"], checked=True)
+        compiled.functions["call"].compile(tuple(map(typeof, args)))
     except Exception as error:  # numba has many ways to refuse
         raise InputError(f"{what} cannot be compiled: {explain(error)}") from None
+    returned = compiled.functions["call"].nopython_signatures[0].return_type
+    is_number = isinstance(returned, types.Integer | types.Float | types.Boolean)
+    return "number" if is_number else "none" if returned == types.none else "other"

@@ -27,6 +27,7 @@ class Adapter(Environment):
     _islands_simulator: Any = None
     _islands_observation: Any = None  # with `_islands_info`, of the agent whose turn it is
     _islands_info: Any = None
+    _islands_former_steps = 1000  # the default when older runs were stored
 
     def __init__(self, steps: int | None = None) -> None:
         with global_generators_kept(), closing(Simulator(self.make, self._islands_name())) as sample:
