@@ -18,13 +18,13 @@ ISLANDS, EPISODES, TARGET = 2, 8, 5
 def measure(bench: Bench) -> Iterator[str]:
     population = bench.size(128, 16)
     pooled = ours(bench, "envpool", population, bench.size(40, 4))
-    others = {"Our Gymnasium path": ours(bench, "gymnasium", population, bench.size(5, 4))}
+    others = {"Our Gymnasium path": ours(bench, "gymnasium", population, 4)}
     python = os.environ.get("KOZAX_PYTHON", sys.executable)  # it may have an environment of its own
     if subprocess.run([python, "-c", "import gymnax, kozax"], capture_output=True).returncode:
         yield "Left out, because not installed: kozax."
         bench.verdicts.append(("kozax is not installed", False))
     else:
-        sizes = CORES, ISLANDS, population, EPISODES, bench.size(5, 1), bench.repeats
+        sizes = CORES, ISLANDS, population, EPISODES, bench.size(3, 1), bench.repeats
         printed = call([python, "-P", str(Path(__file__).parent / "peers/kozax_side.py"), *map(str, sizes)])
         others["Kozax, with gymnax"] = median(
             map(float, printed.split("steps/s")[-1].splitlines()[0].split())
