@@ -50,6 +50,8 @@ class Spaces:
     masked: bool = False
     #: The usual size of each measurement and then each feature, as a power of ten. Empty for all 1.
     scales: list[float] = field(default_factory=list)
+    #: (centre, unit) of each output, where bounds do not give them. Empty for 0 and 1.
+    output_scales: list[tuple[float, float]] = field(default_factory=list)
 
     @property
     def decision(self) -> Decision:

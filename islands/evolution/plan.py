@@ -87,9 +87,8 @@ def _refit(stored: Spaces, now: Spaces) -> Spaces:
         raise InputError(
             "the problem's judgments, measurements or actions are not those that the run evolved on"
         )
-    return replace(
-        now, cuts=stored.cuts, scales=stored.scales, masked=now.masked and (stored.masked or not now.spaces)
-    )
+    now = replace(now, cuts=stored.cuts, scales=stored.scales, output_scales=stored.output_scales)
+    return replace(now, masked=now.masked and (stored.masked or not now.spaces))
 
 
 def _check_size(config: IslandConfig) -> None:

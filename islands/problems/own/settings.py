@@ -1,17 +1,16 @@
 """The keys of a user's own environment."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from inspect import isfunction
 from typing import Any
 
-import numpy as np
 from pydantic import Field, JsonValue
 
 from islands.evaluators.environment import Environment
 from islands.evaluators.errors import InputError
 from islands.evaluators.function.environment import FromFunction
-from islands.evaluators.sampling import require_costs, sampled_spaces, scale_of
+from islands.evaluators.sampling import Recording, require_costs, sampled_spaces
 from islands.evaluators.spaces import Spaces
 from islands.evaluators.tracebacks import blamed_on
 from islands.plugins.resolver import Objects, construct, resolve
@@ -44,10 +43,12 @@ class OwnProblem(Problem):
 
 @dataclass
 class FunctionProblem(Problem):
-    scales: list[float] = field(default_factory=list)
+    traces: list[Recording] = field(default_factory=list)
 
     def spaces(self) -> Spaces:
-        return replace(super().spaces(), scales=self.scales)
+        from islands.evaluators.function.scaling import scaled_spaces
+
+        return scaled_spaces(self.environment, self.traces)
 
 
 class OwnSettings(ProblemSection):
@@ -76,8 +77,7 @@ class CustomSettings(OwnSettings):
         from islands.evaluators.function.trial import try_function
 
         trial = try_function(environment, self.compile, self.bounds_checks)
-        inputs = np.concatenate([trace.turns[:, 2:] for trace in trial.traces])
-        return FunctionProblem(trial.environment, notes=trial.notes, scales=list(map(scale_of, inputs.T)))
+        return FunctionProblem(trial.environment, notes=trial.notes, traces=trial.traces)
 
 
 def environment_of(name: str, named: Any, arguments: dict[str, Any]) -> Environment:

@@ -103,6 +103,8 @@ class Numbers(Decoder):
         self.bounds, self.outputs = spaces.outputs, [output.name for output in spaces.outputs]
         self.decode = Function.of(bounded, "bounded")
         self.parameters = [number for output in spaces.outputs for number in _range(output, scaled)]
+        for at, scale in enumerate(spaces.output_scales if scaled else ()):
+            self.parameters[5 * at : 5 * at + 2] = map(float, scale)
         self.helpers = {"decode": bounded, "deciding": calculator.for_each_lane, "settle": calculator.numbers}
 
     def scale(self, output: int) -> tuple[float, float]:
