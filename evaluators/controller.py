@@ -95,6 +95,9 @@ class Controller:
         self.payment = payment
         return self
 
+    def widen(self, episodes: int) -> None:
+        """Before `prepare`: make room for this many episodes at once, which `lane.row` will number."""
+
     def memory(self, spaces: Spaces) -> Fields:
         """The numpy fields that this controller adds to a lane."""
         return []

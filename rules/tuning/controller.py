@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from islands.evaluators.controller import Controller, Fields
+from islands.evaluators.controller import MAX_LANES, Controller, Fields
 from islands.evaluators.intrinsics import lowest_bit, u64
 from islands.evaluators.rng import uniform
 from islands.evaluators.spaces import Spaces
@@ -93,6 +93,8 @@ class Learner(Sampler):
     Advantages are estimated as by Schulman and others (2016), with `discount` and `trace`.
     """
 
+    episodes = 1  # that have buffers
+
     def __init__(
         self,
         spaces: Spaces,
@@ -114,8 +116,11 @@ class Learner(Sampler):
     def memory(self, spaces: Spaces) -> Fields:
         return [*super().memory(spaces), ("buffered", np.int64, (spaces.agents,))]
 
+    def widen(self, episodes: int) -> None:
+        self.episodes, self.together = episodes, (1, MAX_LANES)
+
     def prepare(self) -> None:
-        shape = self.agents, max(32, BUFFERED_TURNS // self.agents)
+        shape = self.episodes, self.agents, max(32, BUFFERED_TURNS // self.agents)
         turn = [("context", np.uint32), ("count", np.uint32), ("action", np.uint32), ("reward", np.float32)]
         self.turns = np.zeros(shape, [*turn, ("sums", np.float32, (self.columns,))])
         self.matches = np.zeros((*shape, self.most), np.uint32)
@@ -127,9 +132,12 @@ class Learner(Sampler):
     def pick(self, lane: Any) -> int:
         agent = lane.agent
         self.collect_reward(lane, agent)
-        if lane.buffered[agent] == self.turns.shape[1]:
+        if lane.buffered[agent] == self.turns.shape[2]:
             self.learn(lane, agent, False)
-        turn, matched = self.turns[agent, lane.buffered[agent]], self.matches[agent, lane.buffered[agent]]
+        turn, matched = (
+            self.turns[lane.row, agent, lane.buffered[agent]],
+            self.matches[lane.row, agent, lane.buffered[agent]],
+        )
         turn.context, turn.count = self.context(lane), self.match(lane, matched)
         turn.action = self.sample(lane, turn.context, matched, turn.count)
         for column in range(self.columns):
@@ -144,7 +152,9 @@ class Learner(Sampler):
 
     def collect_reward(self, lane: Any, agent: Any) -> None:
         if lane.buffered[agent]:
-            self.turns[agent, lane.buffered[agent] - 1].reward = lane.reward[agent] / self.reward_scale
+            self.turns[lane.row, agent, lane.buffered[agent] - 1].reward = (
+                lane.reward[agent] / self.reward_scale
+            )
             self.largest_reward[0] = max(self.largest_reward[0], abs(lane.reward[agent]))
 
     def learn(self, lane: Any, agent: Any, terminal: bool) -> None:
@@ -153,9 +163,13 @@ class Learner(Sampler):
         after = advantage = 0.0
         if count and not terminal:
             count -= 1
-            after = self.turns[agent, count].sums[self.actions]
+            after = self.turns[lane.row, agent, count].sums[self.actions]
         for at in range(count - 1, -1, -1):
-            turn, matched, step = self.turns[agent, at], self.matches[agent, at], lane.sums
+            turn, matched, step = (
+                self.turns[lane.row, agent, at],
+                self.matches[lane.row, agent, at],
+                lane.sums,
+            )
             value = turn.sums[self.actions]
             advantage = turn.reward + self.discount * (after + self.trace * advantage) - value
             after = value

@@ -38,6 +38,7 @@ class PoolArena(Arena):
     def play(self, batch: Batch) -> Scores:
         if batch.stage:
             return self._gymnasium.play(batch)
+        batch.controller.widen(min(batch.rng_keys.shape[1], MOST_ENVIRONMENTS))
         began, self._controller = time.process_time(), batch.controller
         scores = super().play(batch)
         return replace(scores, seconds=time.process_time() - began)  # with that of the pool's thread
@@ -54,6 +55,7 @@ class PoolArena(Arena):
             part = episodes[at]
             own = np.zeros(part.size, lanes.dtype)
             own["individual"], own["_islands_rng_state"] = part["individual"].flat, part["rng_key"].flat
+            own["row"] = np.arange(part.size) % part.shape[1]
             # The controller is asked about no more lanes at once than `together` allows.
             within = np.arange(part.size) % (part.shape[1] if rows == 1 else part.size)
             edges = np.append(np.flatnonzero(within % (rows * columns) == 0), part.size)
