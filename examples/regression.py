@@ -7,6 +7,8 @@ import numpy as np
 
 import islands
 
+SETTINGS = {"islands.population": 400, "tree.max_nodes": 31}
+
 
 def problem_in(file):
     with open(file, encoding="utf-8-sig", newline="") as lines:
@@ -25,6 +27,6 @@ def problem_in(file):
 
 
 if __name__ == "__main__":
-    run = islands.run({"generations": 200, "tree.max_nodes": 31}, environment=problem_in(sys.argv[1]))
+    run = islands.run(SETTINGS, environment=problem_in(sys.argv[1]))
     print(islands.show(run))
     print("RMSE on the test rows:", run.summary["test"]["champion"]["mean"])

@@ -217,8 +217,15 @@ def test_the_regression_example_fits_data_in_any_units(tmp_path, offset, unit):
     a, b = np.random.default_rng(1).uniform(0, 2, (2, 200))
     truth = offset + unit * (a * b + a)
     np.savetxt(tmp_path / "data.csv", np.c_[1000 * a, b, truth], delimiter=",", header="a,b,c", comments="")
-    fit = runpy.run_path(str(EXAMPLES / "regression.py"))["problem_in"](tmp_path / "data.csv")
-    run = islands.run({"report": False}, environment=fit, inline=True, out=tmp_path / "run")
+    example = runpy.run_path(str(EXAMPLES / "regression.py"))
+    fit = example["problem_in"](tmp_path / "data.csv")
+    run = islands.run(
+        example["SETTINGS"],
+        {"generations": 40, "report": False},
+        environment=fit,
+        inline=True,
+        out=tmp_path / "run",
+    )
     assert run.summary["test"]["champion"]["mean"] < 0.1 * truth.std()
     value = float(run.sympy().subs({"a": 1000, "b": 1}))
     assert value == pytest.approx(offset + 2 * unit, abs=0.3 * unit)
