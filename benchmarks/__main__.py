@@ -15,7 +15,7 @@ import psutil
 from benchmarks.bench import CORES, Bench, table
 
 # `overhead` is first because `kernel` and `matching` use its run.
-PARTS = ("overhead", "kernel", "matching", "peers", "pendulum", "startup", "growth", "features")
+PARTS = ("overhead", "kernel", "matching", "peers", "functions", "pendulum", "startup", "growth", "features")
 PACKAGES = (
     "islands",
     "numba",

@@ -11,6 +11,7 @@ from islands.evaluators.masks import next_allowed
 from islands.views.functions import Function, literal
 from islands.views.policies import base, ieee
 from islands.views.policies.native import NativeAgent
+from islands.views.policies.rule import Rule
 from islands.views.policies.translation import Translation
 from islands.views.view import View
 
@@ -32,6 +33,8 @@ _USES = {
 
 An observation is a sequence in the order of PROGRAM's `judgments` and `measurements` below, or a mapping
 by their names. The result is a list, with a number for each output, within its bounds.
+
+`rule(*observation)` is the same as a plain function, for a simulator that `FromFunction` ran.
 """,
     "one of some candidates": """    position = policy.choose(observation, candidates)
 
@@ -62,6 +65,10 @@ def python_source(view: View) -> str:
         kinds += [Translation, NativeAgent]
         use, spaces = _NATIVE, spaces | {"masked": view.spaces.masked}
         ending = [_call("SPACES", Translation, spaces), _POLICY.format("NativeAgent", "PROGRAM, SPACES")]
+    elif outputs := view.spaces.outputs:
+        kinds.append(Rule)
+        kind = "int" if all(output.whole for output in outputs) else "float"
+        ending.append(f"rule = Rule(Policy(), {len(outputs)}, {kind})\n")
     use = _USE.format(needs) + use
     modules = [inspect.getsource(inspect.getmodule(one) or base) for one in kinds]
     imports = {
