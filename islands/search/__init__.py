@@ -14,6 +14,7 @@ SEARCHES = Registry(
     Search,
     {
         "elitist": "islands.search.elitist:Elitist",
+        "pareto": "islands.search.pareto:Pareto",
         "nsga2": "islands.search.nsga2:Nsga2",
     },
 )

@@ -8,7 +8,7 @@ import islands
 
 
 class BinPacking(islands.ChoiceEnvironment):
-    """The candidates, by rising room: each distinct room among the bins that the item fits, then a new bin."""
+    """The candidates, by rising room: each distinct room that the item fits, then a new bin."""
 
     measurements = ("item",)
     features = ("room", "left", "alike", "alike_after")

@@ -1,4 +1,4 @@
-"""Jobs keep arriving, and each visits every machine. A free machine chooses among the jobs that wait for it."""
+"""Jobs keep arriving, and each visits every machine. A free machine chooses among those that wait."""
 
 from typing import Any
 
@@ -26,10 +26,12 @@ class JobShop(islands.ChoiceEnvironment):
         warm_up: int = 500,
         jobs: int = 2000,
         most_jobs: int = 500,
+        training_share: float = 1,
     ) -> None:
         self.machines, self.longest, self.allowance = machines, longest, float(allowance)
         self.gap = (1 + longest) / 2 / utilisation  # between arrivals, on average
         self.warm_up, self.jobs, self.most_candidates = warm_up, jobs, most_jobs
+        self.training_share = float(training_share)
         self.steps = 100 * (warm_up + jobs + most_jobs) * machines  # in case a job is passed over for ever
         self.now, self.next_arrival, self.arrived, self.ended = 0.0, 0.0, 0, 0
         self.choosing, self.joined = 0, 0  # the machine whose turn it is, and the one after it
@@ -43,9 +45,13 @@ class JobShop(islands.ChoiceEnvironment):
         # By machine.
         self.queue = np.zeros((machines, most_jobs), np.uint16)
         self.waiting, self.running = np.zeros(machines + 1, np.int64), np.zeros(machines, np.uint16)
-        self.work, self.finish = np.zeros(machines + 1), np.full(machines + 1, np.inf)
+        self.work, self.last_finish = np.zeros((2, machines + 1))
+        self.finish = np.full(machines, np.inf)  # while it is free
 
     def reset(self) -> None:
+        if self.stage == "training":
+            self.warm_up = int(self.training_share * self.warm_up)
+            self.jobs = max(1, int(self.training_share * self.jobs))
         self.next_arrival = self.rng.exponential(self.gap)
         self.run_to_a_choice()
 
@@ -57,7 +63,7 @@ class JobShop(islands.ChoiceEnvironment):
             job, row = self.queue[self.choosing, at], features[at]
             step = int(self.step[job])
             after = self.route[job, step + 1]
-            under_way = self.finish[after] - self.now if self.finish[after] < np.inf else 0.0
+            under_way = max(self.last_finish[after] - self.now, 0.0)
             row[0], row[1] = self.times[job, step], self.times[job, step + 1]
             row[2], row[3], row[4] = self.work[after] + under_way, self.remaining[job], self.machines - step
             row[5], row[6] = self.now - self.since[job], self.now - self.arrival[job]
@@ -92,12 +98,12 @@ class JobShop(islands.ChoiceEnvironment):
                 self.next_event()
 
     def next_event(self) -> None:
-        machine, self.now = 0, self.finish[0]
-        for other in range(1, self.machines):
-            if self.finish[other] < self.now:
-                machine, self.now = other, self.finish[other]
-        if self.next_arrival < self.now:
-            self.now = self.next_arrival
+        machine, soonest = 0, self.finish[0]
+        for other in range(1, len(self.running)):
+            machine = other if self.finish[other] < soonest else machine
+            soonest = min(soonest, self.finish[other])
+        self.now = min(soonest, self.next_arrival)
+        if self.now < soonest:
             self.arrive()
             return
         job = self.running[machine]
@@ -140,7 +146,7 @@ class JobShop(islands.ChoiceEnvironment):
         for at in range(position, self.waiting[machine]):
             self.queue[machine, at] = self.queue[machine, at + 1]
         self.work[machine] -= self.times[job, self.step[job]]
-        self.finish[machine] = self.now + self.times[job, self.step[job]]
+        self.finish[machine] = self.last_finish[machine] = self.now + self.times[job, self.step[job]]
 
     def record(self, job: Any) -> None:
         if self.recorded[job]:

@@ -27,11 +27,12 @@ class JobShopSettings(ProblemSection):
     warm_up: int = Field(500, ge=0, le=100_000)
     jobs: int = Field(2000, ge=1, le=1_000_000)
     most_jobs: int = Field(500, ge=2, le=10_000)
+    training_share: float = Field(1, gt=0, le=1)
 
     def build(self, objects: Objects) -> Problem:
         shop, time = JobShop(**self.model_dump(exclude={"name"})), self.longest
         shop._islands_usual_turns = (self.warm_up + self.jobs) * self.machines
-        sizes = dict.fromkeys(("WIQ", "PT", "NPT", "WINQ", "OWT"), time)
+        sizes: dict[str, float] = dict.fromkeys(("WIQ", "PT", "NPT", "WINQ", "OWT"), time)
         sizes |= dict.fromkeys(("TIS", "DUE", "SLACK"), time * self.machines)
         sizes |= {"NIQ": 10, "NOR": self.machines, "WKR": time * self.machines // 2}
-        return ScaledProblem(shop, formulas={**RULES}, sizes={**sizes})
+        return ScaledProblem(shop, formulas=RULES, sizes=sizes)

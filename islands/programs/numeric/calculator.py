@@ -33,8 +33,8 @@ class Calculator(Controller):
         self.featured, self.most = len(spaces.features), max(spaces.most_candidates, len(decoder.outputs))
         self.outputs, self.parameters = len(decoder.outputs), np.array(decoder.parameters, float)
         self.inputs = len(program.inputs)
-        if self.featured:  # the candidates fill the columns
-            self.together = 1, 1
+        if self.featured:  # a few lanes' candidates fill the columns, and each lane has room for them all
+            self.together = 1, 8 if self.most * self.featured <= 100_000 else 1
 
     def only(self, individual: int) -> "Calculator":
         """The controller of one of its individuals."""
@@ -45,7 +45,8 @@ class Calculator(Controller):
     def prepare(self) -> None:
         self.loaded = -1
         self.registers = np.ones((1 + self.inputs + self.spare, COLUMNS))
-        self.values, self.scores = np.zeros((COLUMNS, self.outputs)), np.zeros(self.most)
+        self.values, self.slots = np.zeros((COLUMNS, self.outputs)), np.zeros(COLUMNS, np.uint64)
+        self.scores = np.zeros(self.together[1] * self.most)  # [lane, candidate], flat
         self.everything = np.ones(self.most, np.uint8)
 
     def load(self, individual: int) -> None:
@@ -63,23 +64,21 @@ class Calculator(Controller):
                 self.load(individual)
             self.deciding(self, lanes, live)
 
-    def read(self, lane: Any, first: Any, last: Any) -> None:
-        """Write the lane's observation into these columns."""
+    def read(self, lane: Any, column: Any) -> None:
+        """Write the lane's observation into this column."""
         for at in range(self.measured):
-            for column in range(first, last):
-                self.registers[1 + at, column] = lane.measurements[at]
+            self.registers[1 + at, column] = lane.measurements[at]
         for at in range(self.indicated):
             indicator = self.indicators[at]
             holds = lane.judgments[indicator["judgment"]] == indicator["result"]
-            for column in range(first, last):
-                self.registers[1 + self.measured + at, column] = holds
+            self.registers[1 + self.measured + at, column] = holds
 
 
 def for_each_lane(self: Any, lanes: Any, live: Any) -> None:
     waiting, count = live, u64(0)
     while waiting:
         number, waiting = next_lane(waiting)
-        self.read(lanes[number], count, count + u64(1))
+        self.read(lanes[number], count)
         count += u64(1)
     self.compute(count)
     for column in range(count):
@@ -103,24 +102,40 @@ def numbers(self: Any, lane: Any, values: Any) -> None:
 
 
 def for_each_candidate(self: Any, lanes: Any, live: Any) -> None:
-    registers, scores, row = self.registers, self.scores, 1 + self.measured + self.indicated
+    """All lanes' candidates share the columns, since an operator costs about the same for one or many."""
+    waiting, column, row, most = live, u64(0), 1 + self.measured + self.indicated, u64(self.most)
+    number = candidate = total = u64(0)
+    while True:
+        if candidate < total and column < COLUMNS:
+            lane, count = lanes[number], min(total - candidate, u64(COLUMNS) - column)
+            for _ in range(count):
+                self.read(lane, column)
+                for at in range(self.featured):
+                    self.registers[row + at, column] = lane.features[candidate, at]
+                self.slots[column] = number * most + candidate
+                column, candidate = column + u64(1), candidate + u64(1)
+        elif waiting and column < COLUMNS:
+            number, waiting = next_lane(waiting)
+            candidate, total = u64(0), _contenders(lanes[number])
+        elif column:
+            self.compute(column)
+            for filled in range(column):
+                self.scores[self.slots[filled]] = self.values[filled, 0]
+            column = u64(0)
+        else:
+            break
     while live:
         number, live = next_lane(live)
-        lane, first, faulty = lanes[number], u64(0), False
-        total = u64(lane.candidates if lane.candidates > 1 else 0)  # a lone candidate needs no decision
-        while first < total:
-            count = min(total - first, u64(COLUMNS))
-            self.read(lane, u64(0), count)
-            for column in range(count):
-                for at in range(self.featured):
-                    registers[row + at, column] = lane.features[first + column, at]
-            self.compute(count)
-            for column in range(count):
-                scores[first + column] = score = self.values[column, 0]
-                faulty |= score - score != 0
-            first += count
-        lane.action = self.decode(scores[:total], self.parameters, self.everything)
-        lane.faulty |= faulty
+        lane = lanes[number]
+        scores = self.scores[number * most : number * most + _contenders(lane)]
+        lane.action = self.decode(scores, self.parameters, self.everything)
+        for score in scores:
+            lane.faulty |= score - score != 0
+
+
+def _contenders(lane: Any) -> Any:
+    """A lone candidate needs no decision."""
+    return u64(lane.candidates if lane.candidates > 1 else 0)
 
 
 class FunctionCalculator(Calculator):

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from islands.views.view import View
 
 CONSTANT, FIRST_INPUT = len(PAPERS_OPERATORS), len(PAPERS_OPERATORS) + 1
+EDIT_RATE = 0.5
 
 
 class ScoreTrees(Trees, NumericProgram):
@@ -80,6 +81,9 @@ class ScoreTrees(Trees, NumericProgram):
             weighted=True,
             units=units,
             unit_weights=unit_weights,
+            edit_rate=EDIT_RATE * (not as_in_paper) if settings.edit_rate is None else settings.edit_rate,
+            adding=PAPERS_OPERATORS.index("ADD") if "ADD" in wanted and share else -1,
+            scaling=np.isin(range(len(arities)), [at for at, key in keys.items() if key in ("MUL", "DIV")]),
         )
         self.set_up(settings, spaces, [names[number] for number in sorted(names)], breeder, len(self.outputs))
         self.has_users_code, self.function = not compiled.keys() <= BUILT_IN.keys(), _evaluate()

@@ -7,7 +7,15 @@ import numpy as np
 
 from islands.evaluators.intrinsics import member
 from islands.evaluators.rng import below, uniform
-from islands.programs.trees.genome import after, copy_subtree, depth_of, graft, height_of, tree_dtype
+from islands.programs.trees.genome import (
+    after,
+    copy_subtree,
+    depth_of,
+    graft,
+    height_of,
+    set_node,
+    tree_dtype,
+)
 from islands.programs.trees.settings import TreeSettings
 
 LARGEST = 1e30  # values stop here, so that a genome can always be stored
@@ -20,6 +28,7 @@ class Breeder:
     """`inner` and `leaves` are the functions to draw from. With `weighted`, every leaf has a value.
 
     By function, `units` are the usual sizes of values, and `unit_weights` says which begin at exactly that.
+    For edits, `scaling` says which multiply or divide, `adding` is the sum or -1, and the first leaf is 1.
     """
 
     spare: np.ndarray
@@ -38,10 +47,15 @@ class Breeder:
         weighted: bool,
         units: np.ndarray | None = None,
         unit_weights: np.ndarray | None = None,
+        edit_rate: float = 0,
+        adding: int = -1,
+        scaling: np.ndarray | None = None,
     ) -> None:
         self.arities, self.leaves, self.weighted = arities, leaves, weighted
         self.units = np.ones(len(arities)) if units is None else units
         self.unit_weights = np.zeros(len(arities), bool) if unit_weights is None else unit_weights
+        self.edit_rate, self.adding = float(edit_rate), adding
+        self.scaling = np.zeros(len(arities), bool) if scaling is None else scaling
         self.inner = inner[np.argsort(arities[inner], kind="stable")]
         self.inner_arities = arities[self.inner]
         self.leaf_edges = np.cumsum(leaf_chances / leaf_chances.sum())[:-1]
@@ -64,6 +78,7 @@ class Breeder:
 
     def vary(self, trees: Any, fresh: bool) -> None:
         """Fill `trees` with new ones, or else make children of them. Neighbours are mates."""
+        editing = False
         for number in range(len(trees)):
             tree = trees[number]
             if fresh:
@@ -71,6 +86,13 @@ class Breeder:
                 if self.ramped and depth > 1:
                     depth = 1 + below(self, depth)
                 self.grow(tree, depth, self.max_nodes, not self.ramped or number % 2 == 0)
+                continue
+            if number % 2 == 0 and self.edit_rate:
+                editing = uniform(self) < self.edit_rate
+                if editing and number + 1 < len(trees):
+                    self.blend(tree, trees[number + 1])
+            if editing:
+                self.edit(tree)
                 continue
             if number % 2 == 0 and number + 1 < len(trees) and uniform(self) < self.crossover_rate:
                 self.cross(tree, trees[number + 1])
@@ -126,9 +148,60 @@ class Breeder:
                 else:
                     self.swap_function(tree, node, self.leaves, 0, len(self.leaves))
             if not arity and uniform(self) < self.jitter_rate:  # momentum alone never turns round
-                least = 0.1 * self.units[tree["function"][node]]
-                step = (uniform(self) - uniform(self)) * (abs(tree["value"][node]) + least) / 2
-                tree["value"][node] = _bounded(tree["value"][node] + step)
+                self.jitter(tree, node, 0.5)
+
+    def edit(self, tree: Any) -> None:
+        """One small change, since a good formula seldom survives a large one."""
+        kind, node = uniform(self), below(self, after(tree, 0))
+        arity = self.arities[tree["function"][node]]
+        if kind < 0.4 and self.insert(tree, node):
+            return
+        if kind < 0.6 and arity:  # an operand takes its place
+            child = node + 1
+            for _ in range(below(self, arity)):
+                child = after(tree, child)
+            copy_subtree(self.spare[0], 0, tree, child)
+            graft(tree, node, self.spare[0], 0)
+        elif kind < 0.6:
+            self.make_leaf(tree, node)
+        else:
+            self.tune(tree)
+
+    def insert(self, tree: Any, node: int) -> bool:
+        """Put an operator above the node, as in `node + w*x` or `node * (1 + w*x)`, if there is room."""
+        function, spare = self.inner[below(self, len(self.inner))], self.spare[0]
+        is_factor, end = self.scaling[function] and self.adding >= 0, 1 + after(tree, node) - node
+        length = end + self.arities[function] - 1 + 2 * is_factor
+        if length > self.max_nodes:
+            return False
+        copy_subtree(spare, 1, tree, node)
+        for leaf in range(end, length):
+            self.make_leaf(spare, leaf)
+            weight = (1 - 2 * below(self, 2)) * 2.0 ** (1 - below(self, 6))
+            spare["value"][leaf] *= weight
+            spare["momentum"][leaf] *= weight
+        set_node(spare, 0, function, length, 0)
+        if is_factor:
+            set_node(spare, end, self.adding, 3, 0)
+            set_node(spare, end + 1, self.leaves[0], 1, 1)
+        if not self.fits(tree, node, spare, 0):
+            return False
+        graft(tree, node, spare, 0)
+        return True
+
+    def tune(self, tree: Any) -> None:
+        """Change some of the weights, all by steps of one size, which may be large or small."""
+        size, surely = 2.0 ** -below(self, 4), below(self, after(tree, 0))
+        while tree["size"][surely] > 1:
+            surely += 1
+        for node in range(after(tree, 0)):
+            if tree["size"][node] == 1 and (node == surely or uniform(self) < 0.3):
+                self.jitter(tree, node, size)
+
+    def jitter(self, tree: Any, node: int, size: float) -> None:
+        least = 0.1 * self.units[tree["function"][node]]
+        step = (uniform(self) - uniform(self)) * (abs(tree["value"][node]) + least) * size
+        tree["value"][node] = _bounded(tree["value"][node] + step)
 
     def swap_function(self, tree: Any, node: int, functions: Any, first: int, last: int) -> None:
         """Another of `functions[first:last]`, if there is one."""
@@ -141,11 +214,33 @@ class Breeder:
             hers, his = below(self, after(mother, 0)), below(self, after(father, 0))
             if self.compatible:
                 hers, his = self.most_compatible(mother, hers, father, his)
-            if self.fits(mother, hers, father, his) and self.fits(father, his, mother, hers):
-                copy_subtree(self.spare[0], 0, mother, hers)
-                graft(mother, hers, father, his)
-                graft(father, his, self.spare[0], 0)
+            if self.exchange(mother, hers, father, his):
                 return
+
+    def blend(self, mother: Any, father: Any) -> None:
+        """Mix the weights where the mates are alike, and exchange half the subtrees where they differ.
+
+        Relatives thus pool their improvements, and what noise has selected averages out.
+        """
+        hers, his = 0, 0
+        while hers < after(mother, 0):
+            if mother["function"][hers] == father["function"][his]:
+                shift = uniform(self) * (np.float64(father["value"][his]) - mother["value"][hers])
+                mother["value"][hers] += shift
+                father["value"][his] -= shift
+                hers, his = hers + 1, his + 1
+                continue
+            if below(self, 2):
+                self.exchange(mother, hers, father, his)
+            hers, his = after(mother, hers), after(father, his)
+
+    def exchange(self, mother: Any, hers: int, father: Any, his: int) -> bool:
+        if not (self.fits(mother, hers, father, his) and self.fits(father, his, mother, hers)):
+            return False
+        copy_subtree(self.spare[0], 0, mother, hers)
+        graft(mother, hers, father, his)
+        graft(father, his, self.spare[0], 0)
+        return True
 
     def fits(self, tree: Any, node: int, donor: Any, top: int) -> bool:
         nodes = after(tree, 0) - (after(tree, node) - node) + (after(donor, top) - top)

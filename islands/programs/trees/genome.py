@@ -58,6 +58,11 @@ def height_of(tree: Any, top: int, ends: Any) -> int:
     return height
 
 
+def set_node(tree: Any, node: int, function: int, size: int, value: float) -> None:
+    tree["function"][node], tree["size"][node] = function, size
+    tree["value"][node], tree["momentum"][node] = value, 0
+
+
 def copy_node(target: Any, to: int, source: Any, node: int) -> None:
     target["function"][to], target["size"][to] = source["function"][node], source["size"][node]
     target["value"][to], target["momentum"][to] = source["value"][node], source["momentum"][node]

@@ -33,6 +33,7 @@ class TreeSettings(Section):
     weights: Literal["uniform", "unit"] | None = None
     constant_share: Share = 0.2
     jitter_rate: Share = 0.1  # for each leaf
+    edit_rate: Share | None = None  # for each pair
     threshold: float = 0.0
 
     @model_validator(mode="after")

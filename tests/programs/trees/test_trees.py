@@ -287,3 +287,51 @@ def test_a_tree_past_the_depth_limit_is_refused():
 def test_a_decision_tree_needs_judgments():
     with pytest.raises(InputError, match="needs judgments"):
         DecisionTrees(TreeSettings(), Spaces({}, ["x"], [], ["a", "b"], 0, 1))
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(
+    st.integers(1, 20),
+    st.integers(0, 6),
+    st.sampled_from([None, ["MUL"], ["SUB", "DIV", "NEG"], ["ADD", "DIV", "IF", "SIN"]]),
+    st.integers(0, 999),
+)
+def test_edits_keep_to_the_limits_and_the_operators(max_nodes, max_depth, operators, seed):
+    given = TreeSettings(max_nodes=max_nodes, max_depth=max_depth, operators=operators, edit_rate=1)
+    trees, rng = ScoreTrees(given, SPACES), np.random.default_rng(seed)
+    genomes = trees.random(9, rng)
+    for _ in range(20):
+        trees.check(genomes := trees.breed(genomes, rng))
+        assert {*genomes["function"][genomes["size"] > 1]} <= {*trees.breeder.inner}
+
+
+def test_blending_mixes_like_weights_and_exchanges_unlike_subtrees():
+    trees = ScoreTrees(TreeSettings(), SPACES)
+    mother, father = ("ADD", ("x", 2), ("huge", 1)), ("ADD", ("x", 4), ("MUL", ("x", 5), ("x", 6)))
+    breeder, sizes = trees.breeder.prepared(), set()
+    for _ in range(20):
+        pair = genomes_of(trees, mother, father)
+        breeder.blend(*pair)
+        trees.check(pair)
+        weights, others = zip(*(trees.nested(one).children for one in pair), strict=True)
+        assert all(2 < one.value < 4 for one in weights)
+        assert sum(one.value for one in weights) == pytest.approx(6)
+        assert {*others} == {trees.nested(one).children[1] for one in genomes_of(trees, mother, father)}
+        sizes.add(int(trees.sizes(pair)[0]))
+    assert sizes == {3, 5}
+
+
+def test_an_edit_is_one_small_change():
+    trees = ScoreTrees(TreeSettings(operators=["ADD", "MUL"], edit_rate=1), SPACES)
+    parent = ("ADD", ("x", 2), ("constant", 3))
+    children = trees.breed(genomes_of(trees, *[parent] * 400), np.random.default_rng(0))
+    # An operand alone; new weights or a new leaf; a new term; a new factor.
+    assert {*trees.sizes(children)} == {1, 3, 5, 7}
+    for child in map(trees.nested, children):
+        values = [one.value for one in nodes(child) if not one.children]
+        assert values != [2, 3]
+        if len(values) > 2:
+            assert {2, 3} <= {*values}
+        if len(values) == 4:
+            (factor,) = [one.children[1] for one in nodes(child) if one.name == "MUL"]
+            assert (factor.name, *factor.children[0][1:3]) == ("ADD", "constant", 1)
