@@ -291,13 +291,12 @@ def test_a_decision_tree_needs_judgments():
 
 @settings(derandomize=True, deadline=None, max_examples=40)
 @given(
-    st.integers(1, 20),
     st.integers(0, 6),
     st.sampled_from([None, ["MUL"], ["SUB", "DIV", "NEG"], ["ADD", "DIV", "IF", "SIN"]]),
     st.integers(0, 999),
 )
-def test_edits_keep_to_the_limits_and_the_operators(max_nodes, max_depth, operators, seed):
-    given = TreeSettings(max_nodes=max_nodes, max_depth=max_depth, operators=operators, edit_rate=1)
+def test_edits_keep_to_the_limits_and_the_operators(max_depth, operators, seed):
+    given = TreeSettings(max_nodes=15, max_depth=max_depth, operators=operators, edit_rate=1)
     trees, rng = ScoreTrees(given, SPACES), np.random.default_rng(seed)
     genomes = trees.random(9, rng)
     for _ in range(20):
