@@ -2,13 +2,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-cluster lint benchmark
+.PHONY: demo test test-slow test-cluster lint benchmark
 
 demo: .venv/.product
 	$(BIN)/islands run tileworld-quick
 
 test: .venv/.dev
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 2 -m "not slow"
+
+# The tests that kill real processes, or compile for every kind of program and problem.
+test-slow: .venv/.dev
+	$(BIN)/pytest -q -n 2 -m slow
 
 # Needs root, iproute2, openssh-server and rsync.
 test-cluster: .venv/.dev

@@ -20,6 +20,8 @@ from islands.problems.tileworld.maps import DEFAULT_LAYOUT
 from islands.programs.genomes import join, take
 from islands.settings.load import load_settings
 
+pytestmark = pytest.mark.slow
+
 
 def arena_of(plan):
     return LocalEvaluators(plan.problem.environment, plan.spaces)

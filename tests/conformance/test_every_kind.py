@@ -21,6 +21,8 @@ from islands.problems.tileworld.episode import EpisodeRng
 from islands.results.held_out import HeldOut
 from islands.settings.load import load_settings
 
+pytestmark = pytest.mark.slow
+
 FRONT = {"objectives": ["<b>hits", "rests"], "archive.interval": 2}
 CASES = (
     {f"program {name}": one | FRONT | {"selection.method": "nsga2"} for name, one in KINDS.items()}

@@ -12,6 +12,8 @@ from samples import BASE, KINDS, METHODS
 
 import islands
 
+pytestmark = pytest.mark.slow
+
 HERE = Path(__file__).parent
 FILES = [HERE.parents[1] / f"examples/own_{name}.py" for name in ("primitive", "representation", "search")]
 FILES += [HERE / "variants.py", HERE.parent / "views/probe.py"]

@@ -18,7 +18,7 @@ def gate(x):
     return 1 / (1 + exp(-STEEPNESS * x))  # on the way, it overflows
 
 
-@islands.primitive("DIV", "{0} / {1}")
+@islands.primitive("over", "{0} / {1}")
 def divide(a, b):
     return clipped(a / b)
 

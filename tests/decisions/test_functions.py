@@ -24,6 +24,8 @@ from islands.plugins.resolver import set_aside
 from islands.programs.score_tree.given import Formulas
 from islands.settings.load import load_settings
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 WORLDS = keys(5, np.arange(3))
 BRIEF = {"generations": 4, "islands.population": 20, "training.episodes": 2, "migration.mode": "lagged"}

@@ -25,6 +25,8 @@ from islands.views.source import python_source
 
 from .solo import Solo
 
+pytestmark = pytest.mark.slow
+
 gymnasium = pytest.importorskip("gymnasium")
 spaces = gymnasium.spaces
 

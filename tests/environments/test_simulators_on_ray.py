@@ -4,6 +4,8 @@ import pytest
 
 import islands
 
+pytestmark = pytest.mark.slow
+
 pytest.importorskip("gymnasium")
 
 SIMULATOR = """

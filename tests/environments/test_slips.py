@@ -15,7 +15,7 @@ from islands.evaluators.controller import Obedient
 from islands.evaluators.rng import Stream, keys
 from islands.evaluators.sampling import Recording
 from islands.evaluators.spaces import Spaces
-from islands.evaluators.user.compile_check import _difference, check_compilation
+from islands.evaluators.user.compile_check import check_compilation, difference_of
 from islands.problems.own import checker
 from islands.problems.own.settings import CustomSettings
 
@@ -233,5 +233,5 @@ def test_a_cost_that_is_never_positive_is_queried(tmp_path):
 def test_a_tiny_difference_excuses_nothing_that_follows(last, length, objective, found):
     one = Recording(np.array([[0, 0, 0.5], [0, 0, 1]]), 2, np.array([10.0]))
     other = Recording(np.array([[0, 0, 0.5 + 1e-9], [0, 0, last]]), length, np.array([objective]))
-    difference = _difference(one, other, Spaces.of(Serves()), rounding=True)
+    difference = difference_of(one, other, Spaces.of(Serves()), rounding=True)
     assert (found in difference, bool(difference)) == (True, bool(found))

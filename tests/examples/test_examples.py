@@ -16,6 +16,8 @@ from islands.evaluators.user.compile_check import check_compilation
 from islands.problems.tileworld import maps
 from islands.problems.tileworld.world import World
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SANTA_FE = EXAMPLES.parents[1] / "shared/data/santafe_trail.txt"
 

@@ -12,6 +12,8 @@ from islands.evaluators import retry
 from islands.plugins.resolver import resolve, search_in
 from islands.runs import tuning as tuning_stage
 
+pytestmark = pytest.mark.slow
+
 
 def actors(kind):
     return living(psutil.Process().children(recursive=True), ACTORS[kind])

@@ -149,7 +149,11 @@ def test_a_run_without_a_score_is_not_averaged_away(whole, tmp_path, caplog):
     file.write_text(json.dumps(summary))
     pairs = [["base/champion", "base/champion-frozen"]]
     result = islands.sweep({"base": BASE, "seeds": 3, "compare": pairs}, out=folder, inline=True)
-    means = {row["metric"]: row["n"] for row in result.summary.to_pylist() if row["metric"].endswith(".mean")}
+    means = {
+        row["metric"]: row["n"]
+        for row in result.summary.to_pylist()
+        if row["metric"].split(".")[2:] == ["mean"]
+    }
     assert means == {"test.champion-frozen.mean": 3} and not len(result.comparisons)
     for name in ("champion", "planner", "random"):
         assert f"`{name}` of `base`, which is missing or NaN for seed 1." in caplog.text

@@ -50,15 +50,15 @@ def test_a_formula_is_simplified():
     settled = node(IF, node(SUB, leaf(1), leaf(2)), leaf(9, 1), node(MUL, leaf(2, 0), leaf(3, 0)))
     cancelled = node(SUB, node(ADD, leaf(2, 1), leaf(1, 0)), node(MUL, leaf(4), leaf(0.5, 1)))
     formula = algebra.simplify(trees, node(SUB, node(ADD, leaf(-1), settled), cancelled))
-    assert algebra.plain(["x", "y"]).write(formula) == "6 * x^2 - x - 1"
+    assert algebra.plain(["x", "y"]).write(formula) == "6 * x**2 - x - 1"
 
 
 def test_random_formulas_keep_their_value():
     trees, rng = ScoreTrees(TreeSettings(initial_depth=5), SPACES), np.random.default_rng(0)
-    exact = algebra.plain(["x", "y", "red", "amber", "green"])._replace(number=repr, power="{}**{}")
+    exact = algebra.plain(["x", "y", "red", "amber", "green"])._replace(number=repr)
     for genome in trees.random(150, rng):
         view = ScoreView(trees, np.array([genome]))
-        program, text = view.program(), exact.write(view.sum)
+        program, text = view.program(), exact.write(view.sums["score"])
         assert layout.draw(view.diagram(None)).shapes
         for light in range(3):
             x, y = rng.normal(size=2).tolist()

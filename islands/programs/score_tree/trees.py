@@ -57,7 +57,7 @@ class ScoreTrees(Trees, NumericProgram):
         compiled = {key: _built_in(key) for key in (BUILT_IN if others else PAPERS_OPERATORS)}
         compiled |= {key: Primitive.named(key, objects) for key in others if key not in BUILT_IN}
         if len({one.name for one in compiled.values()}) < len(compiled):
-            raise InputError("tree.operators: two operators have one name")
+            raise InputError("tree.operators: two operators have one name, or one of yours has a built-in's")
         self.primitives = {number: compiled[key] for number, key in keys.items()}
         leaves = np.arange(CONSTANT, FIRST_INPUT + count)
         names = dict(enumerate(["constant", *(one.name for one in self.inputs)], CONSTANT))

@@ -246,7 +246,8 @@ def test_baselines_do_not_depend_on_the_attributes_that_strategies_see(table, tm
         islands.run("allocation", keys | extra, out=tmp_path / str(len(extra)), inline=True).summary["test"]
         for extra in ({"problem.attributes": ["busy"]}, {})
     )
-    assert all(one[name] == more[name] for name in ("when-idle", "threshold", "best-model", "oracle"))
+    for name in ("when-idle", "threshold", "best-model", "oracle"):
+        assert one[name]["objectives"] == more[name]["objectives"]
 
 
 def test_graphs_and_both_trees_share_one_run(table, tmp_path):

@@ -11,6 +11,8 @@ from islands.problems.jobshop.environment import JobShop
 
 from . import plain
 
+pytestmark = pytest.mark.slow
+
 SEED = 100
 BRIEF = {
     "generations": 2,
