@@ -1,17 +1,26 @@
 # A dynamic job shop: a dispatching rule for the mean flow time, or a front for several objectives.
-generations: 160
+generations: 200
 problem: {name: jobshop, training_share: 0.25}
 tree:
   operators: [add, sub, mul, div, min, max]
-  max_nodes: 55
+  max_nodes: 39
   max_depth: 12
   crossover_rate: 0.9
   subtree_mutation_rate: 0.2
   mutation_rate: 0.01
-islands: {count: 2, population: 256}
-migration: {interval: 5, count: 4}
+# One island explores on single episodes. The other refines its finds, on enough to tell small gains.
+islands:
+  count: 2
+  population: 256
+  overrides:
+    1:
+      islands: {population: 40}
+      training: {episodes: 6, candidates: 2}
+      selection: {tournament: 4}
+      tree: {edit_rate: 0.9}
+migration: {interval: 10, count: 3}
 selection: {method: pareto}
 training: {episodes: 1}
 validation: {episodes: 30, finalists: 16}
-archive: {interval: 100, size: 16}
+archive: {interval: 120, size: 16}
 test: {episodes: 100}
