@@ -8,12 +8,12 @@ tree:
   crossover_rate: 0.9
   subtree_mutation_rate: 0.2
   mutation_rate: 0.01
-# One island explores on single episodes. The other refines its finds, on enough to tell small gains.
+# Island 0 plays enough episodes to tell small gains, and refines what the others find on single ones.
 islands:
   count: 2
   population: 256
   overrides:
-    1:
+    0:
       islands: {population: 40}
       training: {episodes: 6, candidates: 2}
       selection: {tournament: 4}
