@@ -17,7 +17,7 @@ from islands.settings.load import load_settings
 from .test_native_policies import FORMULAS, SMALL, assert_scores_as_tested
 
 envpool = pytest.importorskip("envpool")
-pytestmark = pytest.mark.filterwarnings("ignore:.*precision lowered")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*precision lowered")]
 
 
 def task(name, **keys):

@@ -20,7 +20,10 @@ from benchmarks.faults import ACTORS, Driver, trial, until
 from islands.cluster.watcher import ECHO_SECONDS
 from islands.settings.load import load_settings
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads other processes as Linux shows them")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="reads other processes as Linux shows them"),
+]
 
 
 def endless(job, **options):

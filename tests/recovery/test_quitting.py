@@ -15,7 +15,10 @@ import islands
 from benchmarks.faults import Driver, living, until
 from islands.cluster.sentry import ECHO_SECONDS
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads other processes as Linux shows them")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="reads other processes as Linux shows them"),
+]
 
 SCRIPT = """
 import sys, islands
