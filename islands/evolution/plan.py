@@ -11,7 +11,7 @@ from islands.evolution.config import IslandConfig
 from islands.evolution.topology import destinations, idle_migration
 from islands.plugins.resolver import Objects, search_in
 from islands.problems.problem import Problem
-from islands.programs import AUTO, able_to_decide
+from islands.programs import AUTO, REPRESENTATIONS, able_to_decide
 from islands.search.population import Goal
 from islands.settings.code import code_digests
 from islands.settings.load import for_island
@@ -70,8 +70,12 @@ def make_plan(settings: Settings, objects: Objects | None = None, spaces: Spaces
 
 
 def _settled(settings: Settings, spaces: Spaces) -> Settings:
-    """With `auto` replaced by the first kind of program that can make the problem's decision."""
+    """With the defaults that depend on the problem written out, as a stored run has them."""
     changes: dict[str, Any] = {}
+    kinds: Any = map(REPRESENTATIONS.find, REPRESENTATIONS)
+    for kind in kinds:
+        key = kind.section[0]
+        changes[key] = kind.settled(changes.get(key) or getattr(settings, key), spaces)
     if settings.representation == AUTO:
         changes["representation"] = able_to_decide(spaces, bool(settings.start.programs))[0]
     if not spaces.actions:  # a rule ends in an action

@@ -121,3 +121,8 @@ class BuiltIn(Representation):
     @classmethod
     def build(cls, settings: Any, spaces: Spaces, objects: Objects | None) -> Self:
         return cls(getattr(settings, cls.section[0]), spaces, objects)
+
+    @classmethod
+    def settled(cls, section: Any, spaces: Spaces) -> Any:
+        """Its settings, with the defaults that a stored genome's meaning depends on written out."""
+        return section

@@ -1,12 +1,17 @@
 """Edits to the user's code, in a module, a script or a notebook."""
 
+import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 import islands
+from islands.evolution.plan import make_plan
+from islands.runs.identity import differences
+from islands.settings.load import load_settings
 
 TINY = {
     **{"generations": 2, "representation": "decision-tree", "islands.population": 8, "selection.elites": 1},
@@ -109,3 +114,15 @@ def test_resume_tells_of_an_edit_and_records_it(tmp_path, caplog):
         {"from_generation": [3, 3], "code": new},
     ]
     assert "edited" not in caplog.text
+
+
+@pytest.mark.parametrize("name", ["gnp", "gp"])
+def test_the_defaults_still_give_the_settings_that_format_1_stored(name):
+    """Or a sweep's folder would count as changed."""
+    folder = Path(__file__).parents[1] / "recovery/format-1" / name
+    stored = json.loads((folder / "settings.json").read_text())
+    stored["problem"].pop("table", None)
+    given = stored | {"tree": {key: value for key, value in stored["tree"].items() if key != "operators"}}
+    if name == "gnp":
+        del given["representation"]
+    assert not [*differences({"inputs": {}}, load_settings(stored), make_plan(load_settings(given)))]

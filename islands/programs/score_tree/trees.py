@@ -46,7 +46,7 @@ class ScoreTrees(Trees, NumericProgram):
             self, spaces, decoder or decoder_for(spaces, settings.decoder, settings.threshold)
         )
         as_in_paper = isinstance(self.decoder, Bands)
-        wanted = settings.operators or (PAPERS_OPERATORS if as_in_paper else USUAL_OPERATORS)
+        wanted = _operators(settings, self.decoder)
         count, share, others = (
             len(self.inputs),
             settings.constant_share,
@@ -89,6 +89,11 @@ class ScoreTrees(Trees, NumericProgram):
         self.has_users_code, self.function = not compiled.keys() <= BUILT_IN.keys(), _evaluate()
         self.helpers = _helpers(tuple(compiled.values()), tuple(self.decoder.helpers.items()))
 
+    @classmethod
+    def settled(cls, section: TreeSettings, spaces: Spaces) -> TreeSettings:
+        operators = _operators(section, decoder_for(spaces, section.decoder))
+        return section.model_copy(update={"operators": operators})
+
     def controller(self, genomes: np.ndarray, mode: Mode) -> Controller:
         return Interpreter(genomes, self)
 
@@ -101,6 +106,10 @@ class ScoreTrees(Trees, NumericProgram):
         from islands.programs.score_tree.view import ScoreView
 
         return ScoreView(self, genomes)
+
+
+def _operators(settings: TreeSettings, decoder: Decoder) -> list[str]:
+    return settings.operators or (PAPERS_OPERATORS if isinstance(decoder, Bands) else USUAL_OPERATORS)
 
 
 @cache
