@@ -17,7 +17,8 @@ MAX_NODES = 47
 def measure(bench: Bench) -> Iterator[str]:
     shop = plain.job_shop, plain.SHOP_INPUTS, bench.size(Work(2, 40, 1, 8), Work(2, 8, 1, 2))
     stock = plain.stockroom, plain.STOCK_INPUTS, bench.size(Work(2, 250, 1, 30), Work(2, 8, 1, 2))
-    preset = {"extends": "jobshop", "problem.warm_up": plain.WARM_UP, "problem.jobs": plain.RECORDED}
+    # Not the preset's islands and short training episodes: both sides must do equal work.
+    preset = {"problem": {"name": "jobshop", "warm_up": plain.WARM_UP, "jobs": plain.RECORDED}}
     repeats = []
     for seed in range(bench.repeats):  # the sides alternate, because a machine's pace drifts
         theirs = apart(_theirs, *shop, seed)
@@ -28,7 +29,7 @@ def measure(bench: Bench) -> Iterator[str]:
                 (*apart(_theirs, *stock, seed), *_through_function(bench, *stock, seed)),
             ]
         )
-    contests = ("Job shop, plain Python", 1), ("Job shop, the preset", 20), ("Stockroom, plain Python", 1)
+    contests = ("Job shop, plain Python", 1), ("Job shop, built in", 20), ("Stockroom, plain Python", 1)
     rows = []
     for (name, target), figures in zip(contests, np.swapaxes(repeats, 0, 1), strict=True):
         ratio = float(np.median(figures[:, 2] / figures[:, 0]))

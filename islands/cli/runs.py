@@ -22,6 +22,9 @@ def run(
     address: Address = None,
 ) -> None:
     """Evolve controllers, and test them on unseen episodes."""
+    from islands.settings.load import load_settings
+
+    load_settings(source, parsed(changes))  # a slip is refused before the slow imports
     _watch(islands.run, source, parsed(changes), seed=seed, out=out, inline=inline, address=address)
 
 
