@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from numba import njit
-from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core import caching
 
 
 def compile_cached(function: Callable[..., Any], signature: Any, **options: Any) -> Callable[..., Any]:
     """The function's `__qualname__` names its file, and must tell all its code and its signature apart."""
     dispatcher = njit(**options)(function)
     with suppress(RuntimeError):  # no folder can be written
-        cache = FunctionCache(function)
+        cache = _Cache(function)
         locator = cache._impl.locator
         cache._cache_file = _Files(cache.cache_path, cache._impl.filename_base, locator.get_source_stamp())
         cache._guard_against_spurious_io_errors = lambda: suppress(OSError)  # such as a full disk
@@ -22,7 +22,24 @@ def compile_cached(function: Callable[..., Any], signature: Any, **options: Any)
     return dispatcher.compile(signature)
 
 
-class _Files(IndexDataCacheFile):
+class _Folders(caching.CompileResultCacheImpl):
+    """Where kernels go: the first of these folders that can be written."""
+
+    # The package is last, since pip leaves our files there, and they then hide an editable install.
+    _locator_classes = (
+        caching.UserProvidedCacheLocator,
+        caching.UserWideCacheLocator,
+        caching.InTreeCacheLocator,
+        caching.IPythonCacheLocator,
+        caching.ZipCacheLocator,
+    )
+
+
+class _Cache(caching.FunctionCache):
+    _impl_class = _Folders
+
+
+class _Files(caching.IndexDataCacheFile):
     """A file for each kernel and CPU, with a checksum and no index. numba would run damaged machine code."""
 
     def save(self, key: Any, data: Any) -> None:
