@@ -184,3 +184,9 @@ def most_turns(environment: Environment) -> int:
 def usual_turns(environment: Environment) -> int:
     """About how long an episode is, for sharing out work."""
     return environment._islands_usual_turns or most_turns(environment)
+
+
+def is_compiled(environment: Environment) -> bool:
+    """Are its steps?"""
+    execution = environment._islands_execution
+    return execution is None or execution.compiled != "nothing"

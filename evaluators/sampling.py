@@ -1,5 +1,6 @@
 """Records random play, and cuts measurements at its quantiles."""
 
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -91,6 +92,19 @@ def random_play(play: Play, environment: Environment, episodes: int, turns: int)
         yield (trace := record(play, environment, number))
         if (turns := turns - trace.length) <= 0:
             return
+
+
+def pace(environment: Environment) -> float:
+    """Agent-steps a second in random play: the best of a few episodes, since the first may compile."""
+    from islands.evaluators.arena import open_arena
+
+    play, paces, spent = open_arena(environment, Spaces.of(environment)).play, list[float](), 0.0
+    while len(paces) < 2 or (len(paces) < 10 and spent < 1):
+        began = time.perf_counter()
+        length = record(play, environment, len(paces)).length
+        spent += (took := time.perf_counter() - began) * bool(paces)
+        paces.append(length / took)
+    return max(paces)
 
 
 def require_costs(environment: Environment) -> None:

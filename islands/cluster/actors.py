@@ -14,7 +14,7 @@ from islands.cluster.executor import POOL, Executor
 from islands.cluster.watcher import Watcher
 from islands.evaluators.actor import GONE, EvaluatorActor, RemoteEvaluators, Shell, revive
 from islands.evaluators.batches import BATCH_TURNS, Evaluators
-from islands.evaluators.environment import Environment
+from islands.evaluators.environment import Environment, is_compiled
 from islands.evaluators.errors import LostError, RunError
 from islands.evaluators.local import LocalEvaluators
 from islands.evaluators.spaces import Spaces
@@ -72,6 +72,7 @@ class ActorExecutor(Executor):
         send_by_value()
         wanted = evaluator_count(settings, cluster_cpus()) if evaluators is None else evaluators
         self._islands, self._evaluators, self._timeout = settings.islands.count, wanted, settings.timeout
+        self._places = {island: island for island in range(self._islands)}
         self._references, self._may_choose = {}, settings.evaluators.count is None
         counts = {
             EvaluatorActor: wanted,
@@ -105,6 +106,11 @@ class ActorExecutor(Executor):
             while self._actors[kind]:
                 ray.kill(self._actors[kind].pop())
 
+    def narrow_to(self, islands: list[int]) -> bool:
+        before, self._islands = self._islands, len(islands)
+        self._places = {island: place for place, island in enumerate(islands)}
+        return self._evaluators > 1 and len(islands) < before
+
     def release_workers(self) -> None:
         if not self._lasting:
             self.stop(IslandActor, RulePoolActor)
@@ -123,16 +129,14 @@ class ActorExecutor(Executor):
         if id(environment) not in self._references:
             self._references[id(environment)] = environment, ray.put((environment, spaces))
         actors = self._actors[EvaluatorActor][: self._evaluators]
-        slots = [actors[(max(worker, 0) * share + slot) % len(actors)] for slot in range(share)]
+        slots = [actors[(self._places.get(worker, 0) * share + slot) % len(actors)] for slot in range(share)]
         return RemoteEvaluators(slots, [self._references[id(environment)][1]], self._timeout, local)
 
     def _may_play_locally(self, environment: Environment) -> bool:
         """May an island play one batch of a short generation itself? A call costs it some milliseconds."""
-        execution = environment._islands_execution
-        compiled = execution is None or execution.compiled != "nothing"
         few = self._islands <= 2 * self._evaluators  # each then loads numba
         core_is_free = self.hosts == 1 or self._islands >= self._evaluators
-        return self._may_choose and compiled and few and core_is_free
+        return self._may_choose and is_compiled(environment) and few and core_is_free
 
     def open(self, worker: int, build: Callable[..., Any], *args: Any) -> Future[Any]:
         return self._actor(worker).open.remote(build, *args).future()

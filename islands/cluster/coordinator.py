@@ -14,9 +14,12 @@ from itertools import islice
 from queue import Empty, SimpleQueue
 from typing import Any
 
+import numpy as np
+
 from islands.cluster.executor import Executor
 from islands.cluster.mail import mail_for
 from islands.cluster.pool_link import PoolLink
+from islands.cluster.race import Race
 from islands.cluster.state import State
 from islands.cluster.stopping import StopRule
 from islands.cluster.watcher import Watcher
@@ -63,6 +66,7 @@ class Coordinator:
         self.pool = PoolLink(plan, state, executor, watcher)
         self.mail = mail_for(plan, state, executor.one_process)
         self.stop = StopRule(plan, state, executor.one_process)
+        self.race = Race(plan, state, watcher.note)
         # An island may itself be waiting for a hung evaluator, so it gets longer than they do.
         timeout = 3 * plan.settings.timeout
         self.workers = [IslandWorker(RetryPolicy(f"island {n}", timeout)) for n in range(len(state.reached))]
@@ -77,7 +81,8 @@ class Coordinator:
 
     def start(self) -> None:
         """Load the islands, so that they all begin together."""
-        self._work_while(lambda n: not (self.workers[n].loaded or self.watcher.interrupted) and self._load(n))
+        self._narrow()
+        self._work_while(self._prepare)
         self.pool.wait_until_open()
         self._checkpoint_at = time.monotonic()
         self.began = self._checkpoint_at - self.state.seconds
@@ -87,6 +92,9 @@ class Coordinator:
     def evolve(self) -> None:
         """Returns once every island has stopped, and its snapshot is up to date."""
         self._work_while(self._dispatch)
+        while self.plan.is_paced and not self._halted and self._begin_leg():
+            self._work_while(self._dispatch)
+        self.race.note_scores()
         if not (self._halted or self.state.reached == self.state.goals):
             raise RunError("the migration log that this replay follows names migrants that were never sent")
 
@@ -106,7 +114,37 @@ class Coordinator:
 
     @property
     def _halted(self) -> bool:
+        if self.watcher.satisfied and min(self.state.reached):
+            self.stop.reason = self.stop.reason or "callback"
         return self.watcher.interrupted or self.stop.reason is not None
+
+    def _begin_leg(self) -> bool:
+        """False if the run ends here."""
+        self.stop.check()
+        if self.stop.reason or self.state.reached == self.state.goals:
+            return False
+        if not self.race.next_leg():
+            if self.state.script is None:
+                spent = self.race.spent()
+                self.stop.reason = max(spent, key=spent.__getitem__)
+            return False
+        self._narrow()
+        self.mail.begin_leg([island for island in self.race.legs if self.race.has_room(island)])
+        self._changed = True
+        return True
+
+    def _narrow(self) -> None:
+        """The islands that are still in the race share all evaluators."""
+        if self.race.legs and self.executor.narrow_to(list(self.race.legs)):
+            for worker in self.workers:
+                worker.loaded = False
+
+    def _prepare(self, island: int) -> bool:
+        is_ready = self.workers[island].loaded or self.race.is_stopped(island)
+        return not (is_ready or self.watcher.interrupted) and self._load(island)
+
+    def _targets(self, island: int) -> list[int]:
+        return [target for target in self.plan.destinations[island] if not self.race.is_stopped(target)]
 
     def _work_while(self, dispatch: Callable[[int], bool]) -> None:
         while True:
@@ -129,12 +167,10 @@ class Coordinator:
         state, worker, config = self.state, self.workers[island], self.plan.configs[island]
         start, halted = state.reached[island], self._halted
         until = start
-        if not halted:
+        if not halted and (self.race.has_room(island) or not self.plan.is_paced):
             limit = min(state.goals[island], start + worker.stretch, self.stop.limit(island))
             sends = (
-                at + 1
-                for at in range(start, limit)
-                if self.plan.destinations[island] and config.sends_after(at)
+                at + 1 for at in range(start, limit if self._targets(island) else 0) if config.sends_after(at)
             )
             last_send = next(islice(sends, sends_per_call(len(self.workers)) - 1, None), limit)
             until = self.mail.deliver(island, last_send)
@@ -145,13 +181,20 @@ class Coordinator:
             return self._load(island)
         save = stopping or time.monotonic() - worker.saved_at > self._snapshot_seconds
         intakes = {at: parcels for at, parcels in state.intakes[island].items() if at >= start}
-        return self._send(island, self.executor.call, "advance", until, intakes, save)
+        return self._send(
+            island, self.executor.call, "advance", until, intakes, save, self.race.legs.get(island)
+        )
 
     def _load(self, island: int) -> bool:
         state, plan, config = self.state, self.plan, self.plan.configs[island]
         turns = config.turns_in_a_generation
         evaluators = self.executor.evaluators(plan.problem.environment, plan.spaces, island, turns)
-        past = state.snapshots[island], state.reached[island], state.intakes[island]
+        past = (
+            state.snapshots[island],
+            state.reached[island],
+            state.intakes[island],
+            self.race.legs.get(island),
+        )
         return self._send(island, self.executor.open, restore, config, island, evaluators, *past)
 
     def _send(self, island: int, call: Callable[..., Future[Any]], *args: Any) -> bool:
@@ -200,10 +243,21 @@ class Coordinator:
         state.history.append(history)
         state.migrations.append(join([report.migrations]))
         for parcel in report.parcels:
-            self.mail.send(parcel._replace(genomes=join([parcel.genomes]), scores=parcel.scores.copy()))
-        self.stop.note(history)
+            self.mail.send(deepcopy(parcel), self._targets(island))
+        self.stop.note(history, self._file_checks(island, report))
         fitting = int(STRETCH_SECONDS * lived / (now - worker.called_at + 1e-6))
         worker.stretch = max(1, min(8 * worker.stretch, fitting))
+
+    def _file_checks(self, island: int, report: Report) -> np.ndarray:
+        state, checks, history = self.state, join([report.checks]), report.history
+        state.tallies[island] = report.tally
+        state.leaders[island] = deepcopy(report.leader) or state.leaders[island]
+        if len(checks):
+            later = np.cumsum(history["agent_steps"][::-1])[::-1] - history["agent_steps"]
+            checks["agent_steps"] = state.agent_steps - later[checks["generation"] - history["generation"][0]]
+            checks["seconds"] += state.seconds
+            state.checks.append(checks)
+        return checks
 
     def _time_out_calls(self) -> None:
         now = time.monotonic()

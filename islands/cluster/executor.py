@@ -36,6 +36,10 @@ class Executor(Protocol):
         """Wait until a lost worker can be opened again."""
         return
 
+    def narrow_to(self, islands: list[int]) -> bool:
+        """Only these islands go on. True if they should ask for their evaluators again, to get more."""
+        return False
+
     def release_workers(self) -> None:
         """The islands and the pool have done their work, and the closing tests can use their memory."""
 

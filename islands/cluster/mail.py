@@ -1,4 +1,4 @@
-"""The islands' mailboxes, and the three rules for when a parcel is taken out.
+"""The islands' mailboxes, and the rules for when a parcel is taken out.
 
 They live in the driver, so a checkpoint holds them and a lost island loses nothing.
 """
@@ -19,8 +19,8 @@ class Mail:
         self.plan, self.state = plan, state
         self.capacity = plan.settings.migration.mailbox  # parcels from each neighbour
 
-    def send(self, parcel: Parcel) -> None:
-        for target in self.plan.destinations[parcel.source]:
+    def send(self, parcel: Parcel, targets: list[int]) -> None:
+        for target in targets:
             box = self.state.mailboxes[target]
             box.append(parcel)
             if (dropped := self.overflow(target, parcel)) is not None:
@@ -54,6 +54,9 @@ class Mail:
 
     def is_held_back(self, island: int) -> bool:
         return False
+
+    def begin_leg(self, islands: list[int]) -> None:
+        """These islands have just been given room to go on."""
 
     def waiting(self, source: int, target: int) -> list[Parcel]:
         return [parcel for parcel in self.state.mailboxes[target] if parcel.source == source]
@@ -90,6 +93,19 @@ class LaggedMail(Mail):
         )
 
 
+class LegMail(Mail):
+    """Under a budget each island has its own pace, so parcels wait until all meet, at the next leg."""
+
+    def begin_leg(self, islands: list[int]) -> None:
+        for island in islands:
+            if parcels := self.state.mailboxes[island]:
+                self.state.intakes[island][self.state.reached[island]] = sorted(parcels, key=lambda p: p[:2])
+                self.state.mailboxes[island] = []
+
+    def due(self, island: int, generation: int) -> list[Parcel] | None:
+        return []
+
+
 class ScriptedMail(Mail):
     """Repeats the deliveries of another run's migration log."""
 
@@ -118,6 +134,8 @@ def mail_for(plan: Plan, state: State, one_process: bool) -> Mail:
     migration = plan.settings.migration
     if state.script is not None:
         return ScriptedMail(plan, state)
+    if plan.is_paced and (one_process or migration.mode == "lagged"):
+        return LegMail(plan, state)
     if migration.mode == "lagged":
         return LaggedMail(plan, state, migration.lag)
     # In one process the islands take turns. Fixed turns cost nothing, and make the run repeatable.

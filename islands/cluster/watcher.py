@@ -29,10 +29,15 @@ class Watcher:
     """This one only logs. The command has one that draws."""
 
     interrupted = False
+    satisfied = False  # set it to end evolution now, and the run as finished
     closing = False  # Ray is being shut down, which must not be cut short
 
     def say(self, message: str) -> None:
         log.warning(message)
+
+    def note(self, message: str) -> None:
+        """News that needs no attention."""
+        log.info(message)
 
     def stage(self, name: str) -> None:
         log.info(name)

@@ -27,7 +27,7 @@ def baselines_of(
 ) -> dict[str, Baseline]:
     found = {}
     for name, given in (problem.formulas | settings.baselines).items():
-        if re.fullmatch(r"champion(-frozen)?|front-\d+|rules(-\w+)?|random|", name) or "." in name:
+        if re.fullmatch(r"champion(-frozen)?|(front|size)-\d+|rules(-\w+)?|random|", name) or "." in name:
             raise InputError(f"baselines: {name!r} cannot be a baseline's name; choose another")
         try:
             if given is not None:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from islands.evaluators.controller import Controller, Reward
 from islands.evaluators.duplicates import Duplicates
-from islands.evaluators.environment import Environment, usual_turns
+from islands.evaluators.environment import Environment, is_compiled, usual_turns
 from islands.evaluators.errors import InputError
 from islands.evaluators.spaces import Spaces
 from islands.evaluators.tracebacks import blamed_on
@@ -38,11 +38,13 @@ class IslandConfig:
     emigrants: Picker
     replaced: Picker
     turns: int  # in a usual episode
+    compiled: bool  # the environment
     duplicates: Duplicates | None
+    score_at: int  # among the environment's objectives, the one by which the champion is picked
 
     @classmethod
     def of(
-        cls, settings: Settings, environment: Environment, spaces: Spaces, objects: Objects
+        cls, settings: Settings, environment: Environment, spaces: Spaces, objects: Objects, score: str
     ) -> "IslandConfig":
         representation, selection = representation_of(settings, spaces, objects), settings.selection
         pick = partial(picker, tournament_size=selection.tournament, objects=objects)
@@ -55,8 +57,7 @@ class IslandConfig:
         searching = SearchConfig(
             size, training.episodes, selection, pick(selection.parents), breed, representation
         )
-        names = settings.objectives or list(environment.objectives)[:1]
-        goal = Goal(tuple(names), dict(environment.objectives), environment.constraint)
+        goal = goal_of(settings, environment)
         # Most small programs decide as another does. Finding that out must cost far less than playing.
         situations = environment._islands_situations if environment._islands_execution is None else 0
         worth_asking = representation.stateless and 0 < situations <= min(
@@ -71,8 +72,16 @@ class IslandConfig:
             emigrants=pick(settings.migration.emigrants),
             replaced=pick(settings.migration.replace),
             turns=turns,
+            compiled=is_compiled(environment),
             duplicates=Duplicates(environment._islands_every_observation(), spaces) if worth_asking else None,
+            score_at=list(environment.objectives).index(score),
         )
+
+    def standings(self, means: np.ndarray) -> list[tuple[float, float]]:
+        """From means [individual, objective] to each one's violation and score. Lower is better, NaN last."""
+        goal = self.goal
+        ranked = replace(goal, names=(list(goal.directions)[self.score_at],)).population(means, means)
+        return list(zip(ranked.violation.tolist(), ranked.costs[:, 0].tolist(), strict=True))
 
     def controller(self, genomes: np.ndarray, mode: Mode) -> Controller:
         controller = self.representation.controller(genomes, mode).paid(self.payment)
@@ -97,6 +106,11 @@ class IslandConfig:
     def sends_after(self, generation: int) -> bool:
         migration = self.settings.migration
         return migration.mode != "none" and migration.count > 0 and (generation + 1) % migration.interval == 0
+
+
+def goal_of(settings: Settings, environment: Environment) -> Goal:
+    names = settings.objectives or list(environment.objectives)[:1]
+    return Goal(tuple(names), dict(environment.objectives), environment.constraint)
 
 
 def _try_out(representation: Representation) -> None:

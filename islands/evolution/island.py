@@ -7,9 +7,10 @@ import numpy as np
 
 from islands.evaluators.batches import Evaluators
 from islands.evaluators.rng import Stream, common_episodes, generator
-from islands.evolution import records, scoring
+from islands.evolution import records, scoring, validator
 from islands.evolution.config import IslandConfig
-from islands.evolution.records import Intakes, Parcel, Report, Snapshot
+from islands.evolution.pacing import Leg
+from islands.evolution.records import Intakes, Parcel, Report, Snapshot, Tally
 from islands.evolution.rule_extractor import RuleExtractor
 from islands.evolution.scoring import Played
 from islands.programs.genomes import join, take
@@ -18,6 +19,7 @@ from islands.search.population import Population, by_first_objective
 from islands.search.search import Candidates, Scored, as_plain_data
 
 DIVERSITY_SAMPLE = 16
+CHALLENGERS = 3  # before a race is judged
 
 
 class Island:
@@ -28,14 +30,16 @@ class Island:
     def __init__(self, config: IslandConfig, number: int, evaluators: Evaluators, snapshot: Snapshot) -> None:
         self.config, self.search, self.number, self.evaluators = config, config.search, number, evaluators
         self.generation, self.archive = snapshot.generation, snapshot.archive
+        self.tally, self.leader = snapshot.tally, snapshot.leader
         self.state = deepcopy(dict(snapshot.search))
         if snapshot.population is not None:
             self.population = snapshot.population
         self.extractor = RuleExtractor(config, number, evaluators)
         self._clear_records()
 
-    def live_a_generation(self, arrivals: list[Parcel]) -> None:
+    def live_a_generation(self, arrivals: list[Parcel], leg: Leg | None = None) -> None:
         config, search, trials = self.config, self.search, []
+        self.state["progress"] = self.progress(leg)
         rng = generator(config.settings.seed, Stream.BREEDING, self.number, self.generation)
         while not (candidates := self.ask(rng)).final:
             trials.append(played := self.score(candidates, []))
@@ -52,7 +56,18 @@ class Island:
         if len(config.goal.names) > 1 and (self.generation + 1) % config.settings.archive.interval == 0:
             self.update_archive()
         self.record([*trials, played], len(played.genomes) - len(candidates.genomes), replayed, rng)
+        self.validate(is_judged=leg is not None and leg.judged and not self.has_room(leg))
         self.generation += 1
+
+    def progress(self, leg: Leg | None) -> float:
+        """By a budget where there is one, so that more generations leave the earlier ones as they were."""
+        settings, (steps, last, _) = self.config.settings, self.tally
+        if leg is None and settings.stop.agent_steps:
+            leg = Leg(0, settings.stop.agent_steps // settings.islands.count, 0.0, 1.0)
+        return leg.progress(steps, last) if leg else (self.generation + 1) / (settings.generations or 1)
+
+    def has_room(self, leg: Leg | None) -> bool:
+        return leg is None or leg.has_room(self.tally.steps, self.tally.last)
 
     def ask(self, rng: np.random.Generator) -> Candidates:
         """The first generation is the programs that the run starts from, filled up with random ones."""
@@ -105,6 +120,21 @@ class Island:
         both = Population.join([self.archive, scored] if self.archive else [scored])
         self.archive = both.take(best_front(both, size))
 
+    def validate(self, is_judged: bool) -> None:
+        config, (steps, last, validated) = self.config, self.tally
+        if is_judged or validator.is_due(config, self.tally, self.generation):
+            genomes = self.population.genomes[: CHALLENGERS if is_judged else 1]
+            if len(config.goal.names) > 1:
+                genomes = take(self.population.genomes, by_first_objective(self.population)[:1])
+            self.leader, spent = validator.challenge(config, self.evaluators, self.leader, genomes, is_judged)
+            self.tally = Tally(steps + spent, last, validated + spent)
+            [(violation, _)], score = (
+                config.standings(self.leader.means[None]),
+                self.leader.means[config.score_at],
+            )
+            size = config.representation.sizes(self.leader.genomes)[0]
+            self._checks.append((self.number, self.generation, 0, score, violation, size, time.monotonic()))
+
     def scores(self, population: Population) -> np.ndarray:
         sign = self.config.goal.sign(self.config.goal.names[0])
         return np.where(np.isfinite(population.violation), sign * population.costs[:, 0], np.nan)
@@ -123,28 +153,49 @@ class Island:
                 *(arrivals, len(turns), turns.sum(), replayed, time.monotonic()),
             )
         )
+        last = max(1, int(turns.sum()))
+        self.tally = Tally(self.tally.steps + last, last, self.tally.validated)
         self._scoring_seconds += sum(one.seconds for one in rounds)
         self._leaders.append(take(population.genomes, order[:1]))
 
-    def advance(self, until: int, intakes: Intakes, save: bool) -> Report:
-        """Live up to generation `until`. The report's `seconds` count back from its end.
+    def advance(self, until: int, intakes: Intakes, save: bool, leg: Leg | None = None) -> Report:
+        """Live up to generation `until`, or to the end of the leg.
 
-        Rules leave only with a snapshot: a restored island makes those since its last one again.
+        The report's `seconds` count back from its end. Rules leave only with a snapshot: a restored island
+        makes those since its last one again.
         """
         self._clear_records()
-        while self.generation < until:
-            self.live_a_generation(intakes.get(self.generation, []))
+        leader = self.leader
+        while self.generation < until and self.has_room(leg):
+            self.live_a_generation(intakes.get(self.generation, []), leg)
+        save = save or not self.has_room(leg)
         rules, history = self.extractor.collect() if save else [], np.array(self._history, records.HISTORY)
         if self._leaders:
             history["best_size"] = self.config.representation.sizes(join(self._leaders))
-        history["seconds"] -= time.monotonic()
+        checks = np.array(self._checks, records.CHECK)
+        for rows in (history, checks):
+            rows["seconds"] -= time.monotonic()
         migrations = np.concatenate([np.zeros(0, records.MIGRATION), *self._migrations])
-        state = deepcopy([*self.state.items()]) if save else []  # the search goes on writing into its own
-        snapshot = Snapshot(self.generation, self.population, self.archive, state) if save else None
-        return Report(history, migrations, self._parcels, rules, snapshot, self._scoring_seconds)
+        snapshot, news = self.snapshot() if save else None, None if self.leader is leader else self.leader
+        return Report(
+            history,
+            migrations,
+            self._parcels,
+            rules,
+            snapshot,
+            self._scoring_seconds,
+            self.tally,
+            checks,
+            news,
+        )
+
+    def snapshot(self) -> Snapshot:
+        state = deepcopy([*self.state.items()])  # the search goes on writing into its own
+        return Snapshot(self.generation, self.population, self.archive, state, self.tally, self.leader)
 
     def _clear_records(self) -> None:
         self._history: list[tuple[float, ...]] = []
+        self._checks: list[tuple[float, ...]] = []
         self._migrations: list[np.ndarray] = []
         self._parcels: list[Parcel] = []
         self._leaders: list[np.ndarray] = []  # each generation's best: sizes are cheaper all at once
@@ -158,11 +209,13 @@ def restore(
     snapshot: Snapshot,
     until: int,
     intakes: Intakes,
+    leg: Leg | None = None,
 ) -> Island:
     """An island at generation `until`: from its snapshot, it lives the same generations again."""
     _warm_up(config, evaluators)
     island = Island(config, number, evaluators, snapshot)
-    island.advance(until, intakes, save=False)
+    if island.generation < until:
+        island.advance(until, intakes, False, leg)
     return island
 
 
@@ -173,5 +226,6 @@ def _warm_up(config: IslandConfig, evaluators: Evaluators) -> None:
     extractor = RuleExtractor(config, 0, evaluators)
     played = scoring.play(config, evaluators, genomes, "training", *episodes)
     config.search.rank(played.population)
+    scoring.on_validation(config, evaluators, genomes[:1], slice(evaluators.count))
     extractor.add(played, 0)
     extractor.collect()

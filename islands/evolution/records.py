@@ -44,6 +44,36 @@ FATES = ("joined", "outcompeted", "overflowed", "waiting")
 JOINED, OUTCOMPETED, OVERFLOWED, WAITING = range(4)
 
 
+#: One row for each time that an island checked its leaders. It tells of the island's best so far.
+CHECK = np.dtype(
+    [
+        ("island", np.int32),
+        ("generation", np.int32),
+        ("agent_steps", np.int64),  # the whole run's, by then
+        ("score", np.float64),  # on validation episodes
+        ("violation", np.float64),
+        ("size", np.int32),
+        ("seconds", np.float64),
+    ]
+)
+
+
+class Leader(NamedTuple):
+    """An island's best program so far, with the means of all objectives on validation episodes."""
+
+    genomes: np.ndarray  # of length 1
+    means: np.ndarray
+    opening: np.ndarray  # on the first few of them
+
+
+class Tally(NamedTuple):
+    """An island's agent-steps."""
+
+    steps: int = 0  # in all
+    last: int = 0  # in its last generation's training
+    validated: int = 0  # on validation episodes
+
+
 class Parcel(NamedTuple):
     """The migrants that one island sent after one generation, which together are its id."""
 
@@ -71,6 +101,8 @@ class Snapshot(NamedTuple):
     population: Population | None = None
     archive: Population | None = None
     search: Sequence[tuple[str, Any]] = ()  # the items of the search's state
+    tally: Tally = Tally()
+    leader: Leader | None = None
 
 
 class Report(NamedTuple):
@@ -82,3 +114,6 @@ class Report(NamedTuple):
     rules: list[np.ndarray]
     snapshot: Snapshot | None
     scoring_seconds: float  # of CPU time, in the episode loop
+    tally: Tally
+    checks: np.ndarray
+    leader: Leader | None  # if it is new

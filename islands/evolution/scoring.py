@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from islands.evaluators.batches import Batch, Evaluators, split
+from islands.evaluators.controller import Controller
 from islands.evaluators.rng import Stream, common_episodes, keys
 from islands.evolution.config import IslandConfig
 from islands.programs.genomes import join, take
@@ -71,3 +72,31 @@ def validate(config: IslandConfig, evaluators: Evaluators, genomes: np.ndarray) 
     settings = config.settings
     episodes = common_episodes(settings.seed, Stream.VALIDATION, settings.validation.episodes, len(genomes))
     return play(config, evaluators, genomes, "testing", *episodes, Stream.VALIDATION.stage)
+
+
+def on_validation(
+    config: IslandConfig, evaluators: Evaluators, genomes: np.ndarray, which: slice
+) -> tuple[np.ndarray, int]:
+    """Objectives [individual, episode, objective] on some validation episodes, and the steps taken."""
+    settings, controller = config.settings, config.controller(genomes, "testing")
+    worlds, keys = common_episodes(
+        settings.seed, Stream.VALIDATION, settings.validation.episodes, len(genomes)
+    )
+    return by_episode(evaluators, controller, worlds[which], keys[:, which], Stream.VALIDATION, config.turns)
+
+
+def by_episode(
+    evaluators: Evaluators,
+    controller: Controller,
+    worlds: np.ndarray,
+    rng_keys: np.ndarray,
+    stream: Stream,
+    turns: int,
+) -> tuple[np.ndarray, int]:
+    """Play a few individuals with the episodes shared out. Overflow gives NaN. Also returns the steps."""
+    parts = split(len(worlds), len(rng_keys) * turns, evaluators)
+    scores = evaluators.play_all(
+        Batch(controller, worlds[part], rng_keys[:, part], stream.stage) for part in parts
+    )
+    values = np.hstack([np.where(score.faulty[..., None], np.nan, score.objectives) for score in scores])
+    return values, sum(int(score.turns.sum()) for score in scores)

@@ -61,13 +61,16 @@ def idle_migration(
     lag = migration.lag if migration.mode == "lagged" else 1
     for island, config in enumerate(configs):
         own = config.settings.migration
-        if own.count and not targets[island] and migration.topology in SHAPES:
+        if own.count and not (targets[island] or settings.islands.race) and migration.topology in SHAPES:
             alone.append(island)
-        elif own.count and targets[island] and own.interval + lag > settings.generations:
+        elif own.count and targets[island] and own.interval + lag > (settings.generations or math.inf):
             late.append(island)
     for islands, why in (
         (alone, "no other island has programs of the same representation, limits and operators"),
-        (late, f"after migration.interval, none would arrive within {settings.generations:,} generations"),
+        (
+            late,
+            f"after migration.interval, none would arrive within {settings.generations or 0:,} generations",
+        ),
     ):
         if islands:
             listed = ", ".join(map(str, islands[:8])) + ", ..." * (len(islands) > 8)

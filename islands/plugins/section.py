@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 Share = Annotated[float, Field(ge=0, le=1)]
+Episodes = Annotated[int, Field(ge=1, le=1_000_000)]
 #: The form of a reference to a user's code.
 IMPORT_PATH = r"[\w.]+:[\w.<>]+"
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from islands.evaluators.chance import RandomActions
 from islands.evaluators.controller import Controller
-from islands.evaluators.environment import Environment
+from islands.evaluators.environment import Environment, usual_turns
 from islands.evaluators.spaces import Spaces
 from islands.plugins.resolver import Objects
 from islands.plugins.section import Section
@@ -50,6 +50,11 @@ class Problem:
     formulas: dict[str, Any] = field(default_factory=dict)
     #: What the user should be told when the run starts. The summary keeps it.
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def turns(self) -> int:
+        """About how long an episode is."""
+        return usual_turns(self.environment)
 
     def spaces(self) -> Spaces:
         return Spaces.of(self.environment)

@@ -114,6 +114,8 @@ class BuiltIn(Representation):
     """A kind with a section of the settings to itself."""
 
     has_users_code = False
+    #: Is it of no use without the settings of its first entrant, even in a run of given generations?
+    needs_own_search = False
 
     def __init__(self, settings: Any, spaces: Spaces, objects: Objects | None = None) -> None:
         self.settings, self.spaces = settings, spaces
@@ -121,6 +123,11 @@ class BuiltIn(Representation):
     @classmethod
     def build(cls, settings: Any, spaces: Spaces, objects: Objects | None) -> Self:
         return cls(getattr(settings, cls.section[0]), spaces, objects)
+
+    @classmethod
+    def entrants(cls, spaces: Spaces, episodes: int, objectives: int) -> list[dict[str, Any]]:
+        """The island settings with which it enters a race, best first. The winner gets about `episodes`."""
+        return []
 
     @classmethod
     def settled(cls, section: Any, spaces: Spaces) -> Any:

@@ -18,6 +18,7 @@ from islands.rules.matching import Matcher
 from islands.rules.pruning import VIEWS
 from islands.rules.table import GOOD
 from islands.rules.tuning.controller import Sampler
+from islands.search.population import SIZE
 from islands.views.stored import StoredView
 from islands.views.view import View
 
@@ -92,6 +93,7 @@ def _evolved(findings: Findings, matching: bool = True) -> dict[str, _Program | 
     if champion := findings.champion:
         found = {"champion": _Program(champion), "champion-frozen": _Program(champion, "frozen")}
     found |= {f"front-{at}": _Program(member) for at, member in enumerate(findings.front)}
+    found |= {f"size-{member.validation[SIZE]}": _Program(member) for member in findings.sizes}
     if matching and findings.pool["count"][:, GOOD].any():
         found |= {name: _Pool(findings, name) for name in VIEWS}
     return found | {name: _Tuned(findings, name) for name in findings.books}

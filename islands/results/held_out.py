@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 
 from islands.cluster.executor import Executor
-from islands.evaluators.batches import Batch, Evaluators, split
+from islands.evaluators.batches import Evaluators
 from islands.evaluators.controller import Controller
 from islands.evaluators.environment import Environment, usual_turns
 from islands.evaluators.rng import Stream, common_episodes
 from islands.evolution.baselines import Baseline
 from islands.evolution.plan import Plan
+from islands.evolution.scoring import by_episode
 from islands.problems.problem import Player
 from islands.results.interval import margin
 
@@ -34,11 +35,7 @@ class HeldOut:
         """Objectives [individual, episode, objective] of `count` individuals. Overflow gives NaN."""
         evaluators, own = self.evaluators(environment), self.plan.problem.environment
         worlds, rng_keys = common_episodes(self.plan.settings.seed, stream, episodes, count)
-        parts = split(episodes, count * usual_turns(own), evaluators)
-        scores = evaluators.play_all(
-            Batch(controller, worlds[part], rng_keys[:, part], stream.stage) for part in parts
-        )
-        return np.hstack([np.where(score.faulty[..., None], np.nan, score.objectives) for score in scores])
+        return by_episode(evaluators, controller, worlds, rng_keys, stream, usual_turns(own))[0]
 
     def validate(self, controller: Controller, count: int) -> np.ndarray:
         """Mean objectives [individual, objective]."""

@@ -15,6 +15,7 @@ from pydantic import BaseModel, ValidationError
 from islands.cluster.watcher import log
 from islands.evaluators.errors import InputError
 from islands.evolution import records
+from islands.evolution.pacing import LEG
 from islands.programs import representation_of
 from islands.programs.representation import Representation
 from islands.results.extension import is_pending, results_of
@@ -27,7 +28,7 @@ from islands.storage.files import read_json
 from islands.storage.places import named
 from islands.storage.storage import Storage, Stored
 
-TABLES = ("history", "migrations", "rules", "tuned", "tuning", "tests")
+TABLES = ("history", "migrations", "rules", "tuned", "tuning", "tests", "validation", "race")
 RESULTS = ("champions.json", *(f"{name}.parquet" for name in TABLES))
 
 
@@ -59,6 +60,8 @@ class Run(Stored):
     tuned = stored_table("tuned")  #: the rules of `rules-tuned` and `rules-compact`
     tuning = stored_table("tuning")  #: for each round, how many rules there were, and their mean score
     tests = stored_table("tests")  #: every controller's objectives on every test episode
+    validation = stored_table("validation", records.CHECK)  #: each island's best so far, as it was checked
+    race = stored_table("race", LEG)  #: for each leg of a budget, what each island was allowed and scored
 
     def __init__(self, folder: str | Path | Storage, inner: Path | None = None) -> None:
         super().__init__(folder, inner)
@@ -88,13 +91,19 @@ class Run(Stored):
         return pa.Table.from_pylist([{"island": one.island, **one.validation} for one in self.findings.front])
 
     @cached_property
+    def sizes(self) -> pa.Table:
+        """The validation scores of each program that beats all smaller ones: the controllers `size-N`."""
+        return pa.Table.from_pylist([{"island": one.island, **one.validation} for one in self.findings.sizes])
+
+    @cached_property
     def findings(self) -> Findings:
         content, rules, tuned = self._result("champions.json"), self.rules, self.tuned
         try:
             stored = json.loads(content)
             champion = stored["champion"] and self._champion(stored["champion"])
             pool, books = pool_from_table(rules, self.spaces), books_from_table(tuned, self.spaces)
-            return Findings(pool, champion, list(map(self._champion, stored["front"])), stored["c"], books)
+            front, sizes = (list(map(self._champion, stored.get(key, ()))) for key in ("front", "sizes"))
+            return Findings(pool, champion, front, stored["c"], books, sizes)
         except (KeyError, TypeError, ValueError, OverflowError, RecursionError) as error:
             raise InputError(f"the results in {self.folder} are damaged: {error}") from None
 
@@ -115,6 +124,12 @@ class Run(Stored):
         for name in ("source", "target", "sent", "arrived"):
             rows[name] = self.migrations[name].fill_null(-1)
         rows["fate"] = pc.index_in(self.migrations["fate"], pa.array(records.FATES))
+        return rows
+
+    def legs(self) -> np.ndarray:
+        rows = np.zeros(len(self.race), LEG)
+        for name in LEG.names or ():
+            rows[name] = self.race[name]
         return rows
 
     def _champion(self, stored: dict[str, Any]) -> Champion:

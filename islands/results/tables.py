@@ -4,6 +4,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -19,10 +20,15 @@ def write_table(path: Path, columns: dict[str, Any] | pa.Table) -> None:
     write_atomically(path, sink.getvalue().to_pybytes())
 
 
-def stored_table(name: str) -> cached_property[pa.Table]:
-    """An attribute that reads NAME.parquet on first use, through its owner's `_result`."""
+def stored_table(name: str, columns: np.dtype | None = None) -> cached_property[pa.Table]:
+    """An attribute that reads NAME.parquet on first use, through its owner's `_result`.
+
+    With `columns`, it is empty where the run has no such file.
+    """
 
     def read(owner: Any) -> pa.Table:
+        if columns and f"{name}.parquet" not in owner._files:
+            return pa.table({column: np.zeros(0, columns[column]) for column in columns.names or ()})
         try:
             return pq.ParquetFile(pa.BufferReader(owner._result(f"{name}.parquet"))).read()
         except (pa.ArrowException, OSError) as error:

@@ -38,8 +38,8 @@ from islands.runs.backend import Backend, admit, started_on
 from islands.runs.execute import execute, mark_unfinished
 from islands.runs.identity import code_record, describe, stored_plan
 from islands.settings.live_code import in_use
-from islands.settings.load import Source, allow_only, changed, load_settings
-from islands.settings.model import ADJUSTABLE_KEYS, Settings
+from islands.settings.load import Source, allow_only, changed, load_settings, nest
+from islands.settings.model import ADJUSTABLE_KEYS, MAX_GENERATIONS, Settings
 from islands.storage.files import write_atomically, write_json
 from islands.storage.places import named, new_folder
 from islands.storage.storage import Place, Storage, Stored, within, writable
@@ -146,7 +146,7 @@ def replay(
         plan = stored_plan(folder, {}, _by_name(objects), watcher.say)
         state = initial_state.first_state(folder, plan)
         lived = original.history["island"].to_numpy()
-        state.script = original.migration_log()
+        state.script, state.legs = original.migration_log(), original.legs()
         state.goals = np.bincount(lived, minlength=plan.settings.islands.count).tolist()
         admit(plan, backend)
         repeated = _run_new(plan, state, out, backend, watcher, started)
@@ -190,7 +190,7 @@ def evaluate(
                     f"{named(run.folder)} has no controller {name[:80]!r}; it has: {listed}. "
                     f"As a formula: {error}"
                 ) from None
-        names = names or list(known)
+        names = names or [name for name in known if not name.startswith("size-")]
         # The champion is always played, for the paired differences.
         tested = {name: known[name]() for name in dict.fromkeys([*known.keys() & {"champion"}, *names])}
         results = held_out.results(tested, {name: held_out.test(player) for name, player in tested.items()})
@@ -212,12 +212,14 @@ def create(folder: Path, plan: Plan, state: State) -> None:
 
 def _reopen(folder: Path, changes: dict[str, Any], objects: Objects, watcher: Watcher) -> tuple[Plan, State]:
     plan = stored_plan(folder, changes, objects, watcher.say)
-    state, generations = initial_state.last_state(folder, plan, watcher), plan.settings.generations
+    state = initial_state.last_state(folder, plan, watcher)
+    generations = plan.settings.generations or MAX_GENERATIONS
     if generations < max(state.reached):
         raise InputError(f"generations = {generations}: the run has already reached {max(state.reached)}")
-    if state.script is not None and "generations" in changes and state.reached != state.goals:
-        raise InputError(f"{folder} is an unfinished replay; finish it before changing `generations`")
-    if state.script is None or "generations" in changes:
+    lengthened = "generations" in changes or (plan.is_paced and "stop" in nest(changes))
+    if state.script is not None and lengthened and state.reached != state.goals:
+        raise InputError(f"{folder} is an unfinished replay; finish it before changing its length")
+    if state.script is None or lengthened:
         state.script, state.goals = None, [generations] * len(state.goals)
     return plan, state
 

@@ -63,13 +63,15 @@ def execute(
 
 def bare_summary(plan: Plan, state: State, status: str) -> dict[str, Any]:
     history, tuning_steps = state.whole_history(), state.tuning["agent_steps"] if state.tuning else 0
+    validation_steps = sum(tally.validated for tally in state.tallies)
     return {
         "format": FORMAT,
         "status": status,
         "seed": plan.settings.seed,
         "generations": min(state.reached),
         "evaluations": int(history["evaluations"].sum()),
-        "agent_steps": int(history["agent_steps"].sum()) + tuning_steps,
+        "agent_steps": int(history["agent_steps"].sum()) + tuning_steps + validation_steps * plan.is_paced,
+        "validation_steps": validation_steps,
         "tuning_steps": tuning_steps,
         "replayed_steps": int(history["replayed_steps"].sum()),
         "faulty": int(history["faulty"].sum()),
@@ -99,6 +101,8 @@ def _conclude(coordinator: Coordinator, folder: Path) -> dict[str, Any]:
     findings.books = books or {}
     tested, tests = {}, dict[str, np.ndarray]()
     for name, player in players(findings, held_out).items():
+        if name.startswith("size-"):  # they are for choosing among, which is done on validation episodes
+            continue
         if name in QUICK or not watcher.interrupted:
             if not re.fullmatch(r"front-[1-9]\d*", name):
                 watcher.stage("testing the front" if name == "front-0" else f"testing {name}")

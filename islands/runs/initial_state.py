@@ -21,7 +21,7 @@ from islands.rules.table import rule_dtype
 from islands.rules.tuning.rulebook import Contexts
 from islands.search.population import Population
 from islands.settings.load import for_island
-from islands.settings.model import SECTIONS
+from islands.settings.model import MAX_GENERATIONS, SECTIONS
 from islands.storage.files import write_atomically
 
 START = "start.ckpt"  # kept for good, where a run began from more than its seed
@@ -66,7 +66,7 @@ def _empty(plan: Plan) -> State:
         snapshots=[Snapshot()] * islands,
         intakes=[{} for _ in range(islands)],
         reached=[0] * islands,
-        goals=[plan.settings.generations] * islands,
+        goals=[plan.settings.generations or MAX_GENERATIONS] * islands,
         mailboxes=[[] for _ in range(islands)],
         pool=np.zeros(0, rule_dtype(Codec(plan.spaces).words)),
     )
@@ -127,8 +127,9 @@ def _checked(state: State, plan: Plan) -> State:
         if len(state.snapshots) != len(plan.configs) or state.pool.dtype != _empty(plan).pool.dtype:
             raise ValueError("it has other islands or rules")
         for island, config in enumerate(plan.configs):
+            snapshot = state.snapshots[island]
             parcels = [*state.mailboxes[island], *(p for own in state.intakes[island].values() for p in own)]
-            for group in filter(None, (*state.snapshots[island][1:3], *parcels)):
+            for group in filter(None, (*snapshot[1:3], snapshot.leader, state.leaders[island], *parcels)):
                 if group.genomes.dtype != config.representation.dtype:
                     raise ValueError(f"island {island} holds another kind of program")
                 config.representation.check(group.genomes)

@@ -12,10 +12,12 @@ import pyarrow as pa
 
 from islands.cluster.state import State
 from islands.evolution import records
+from islands.evolution.pacing import LEG
 from islands.evolution.plan import Plan
 from islands.results.findings import Champion, Findings
 from islands.results.rule_tables import books_to_table, pool_to_table
 from islands.results.tables import write_table
+from islands.search.population import SIZE
 from islands.storage.files import write_json
 from islands.views.stored import record
 
@@ -37,12 +39,36 @@ def write_results(
     rounds = {"round": np.arange(len(curve)), "rules": curve[:, 0].astype(np.int64), "score": curve[:, 1]}
     write_table(folder / "tuning.parquet", rounds)
     write_table(folder / "tests.parquet", _test_columns(tests, list(plan.goal.directions)))
+    write_table(folder / "validation.parquet", _validation_columns(plan, state, findings.champion))
+    write_table(folder / "race.parquet", _race_columns(plan, state.legs))
     champions = {
         "champion": findings.champion and _champion(findings.champion, plan),
         "front": [_champion(member, plan) for member in findings.front],
+        "sizes": [_champion(member, plan) for member in findings.sizes],
         "c": findings.c,
     }
     write_json(folder / "champions.json", champions)
+
+
+def _validation_columns(plan: Plan, state: State, champion: Champion | None) -> dict[str, Any]:
+    """The islands' checks, then the closing one that picked the champion."""
+    rows = state.whole_checks()
+    if champion:
+        island, scores = champion.island, champion.validation
+        means = np.array([[scores[name] for name in plan.goal.directions]])
+        [(violation, _)] = plan.configs[island].standings(means)
+        when = island, state.reached[island] - 1, state.agent_steps
+        last = *when, scores[plan.score], violation, scores[SIZE], state.seconds
+        rows = np.concatenate([rows, np.array([last], records.CHECK)])
+    return {name: rows[name] for name in records.CHECK.names or ()}
+
+
+def _race_columns(plan: Plan, legs: np.ndarray) -> dict[str, Any]:
+    names = pa.array([*plan.entrants, "tuning rules"]).take(legs["island"] % (len(plan.configs) + 1))
+    last = dict(legs[legs["island"] >= 0][["island", "leg"]].tolist())
+    ends = np.array([last.get(island, -1) for island in legs["island"]], int)
+    stopped = (legs["leg"] == ends) & (ends < max(last.values(), default=0))
+    return {name: legs[name] for name in LEG.names or ()} | {"entrant": names, "stopped": stopped}
 
 
 def _test_columns(tests: dict[str, np.ndarray], objectives: list[str]) -> dict[str, Any]:
@@ -77,7 +103,7 @@ def digest(state: State, findings: Findings) -> str:
     timeless = [history[name] for name in records.HISTORY.names or () if name not in ("seconds", "violation")]
     books = [(book.antecedents, book.strengths) for book in findings.books.values()]
     total = hashlib.sha256()
-    for array in _arrays([state.snapshots, findings.pool, books, champions, timeless]):
+    for array in _arrays([[one[:4] for one in state.snapshots], findings.pool, books, champions, timeless]):
         total.update(array.tobytes())
     return total.hexdigest()
 

@@ -45,6 +45,9 @@ class Guarded(Search):
             raise RunError(f"{self.name}: `rank` must return each position once, best first")
         return order
 
+    def finalists(self, population: Population, state: SearchState) -> np.ndarray | None:
+        return self._call(self.search.finalists, deepcopy(population), state)
+
     @property
     def evaluations(self) -> int:
         return self.search.evaluations

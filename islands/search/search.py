@@ -11,6 +11,7 @@ from islands.search.population import Population, by_first_objective
 from islands.search.selection import Picker, SelectionSettings
 
 #: All that a search remembers: numbers and numpy arrays, by name. Checkpoints hold it.
+#: The island sets "progress" before each generation: it rises from 0 to 1 over the run.
 SearchState = dict[str, Any]
 
 
@@ -60,6 +61,10 @@ class Search:
     def rank(self, population: Population) -> np.ndarray:
         """Positions, best first."""
         return by_first_objective(population)
+
+    def finalists(self, population: Population, state: SearchState) -> np.ndarray | None:
+        """Genomes that are validated at the end besides the last generation's best, such as smaller ones."""
+        return None
 
     @property
     def evaluations(self) -> int:

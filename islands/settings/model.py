@@ -4,20 +4,22 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue, create_model, model_validator
 
-from islands.plugins.section import IMPORT_PATH, Section, Share
+from islands.plugins.section import IMPORT_PATH, Episodes, Section
 from islands.problems import ProblemSettings
 from islands.programs import AUTO, REPRESENTATIONS
 from islands.search import SEARCHES
 from islands.search.selection import SelectionSettings
+from islands.settings.rules import RulesSettings
 
 MAX_ISLANDS = 4096
-Episodes = Annotated[int, Field(ge=1, le=1_000_000)]
+MAX_GENERATIONS = 100_000_000
 
 
 class IslandsSettings(Section):
     count: int = Field(2, ge=1, le=MAX_ISLANDS)
     population: int = Field(100, ge=2, le=1_000_000)
     overrides: dict[int, dict[str, Any]] = {}
+    race: bool = False
 
 
 class TrainingSettings(Section):
@@ -43,36 +45,6 @@ class EvaluatorsSettings(Section):
     count: Annotated[int, Field(ge=0, le=MAX_ISLANDS)] | None = None
 
 
-class TuningSettings(Section):
-    enabled: bool = False
-    antecedents: int = Field(400, ge=1, le=20_000)
-    source: Literal["pool", "random"] = "pool"
-    context: int = Field(2, ge=0, le=8)
-    rounds: int = Field(300, ge=0, le=1_000_000)
-    episodes: Episodes = 64
-    rate: float = Field(0.04, gt=0, le=10)
-    discount: Share = 0.97
-    size: Annotated[int, Field(ge=1)] | None = 200
-    pruning_rounds: int = Field(150, ge=1, le=1_000_000)
-
-    @model_validator(mode="after")
-    def _has_strengths(self) -> Self:
-        if self.source == "random" and not self.rounds:
-            raise ValueError(
-                "random antecedents have no strengths until they learn some: `rounds` cannot be 0"
-            )
-        return self
-
-
-class RulesSettings(Section):
-    enabled: bool = True
-    best: int = Field(5, ge=0)
-    worst: int = Field(5, ge=0)
-    c: list[Annotated[float, Field(ge=0)]] = Field([0, 0.001, 0.01, 0.1, 1], min_length=1, max_length=100)
-    matching: bool = True
-    tuning: TuningSettings = TuningSettings()
-
-
 class ValidationSettings(Section):
     episodes: Episodes = 50
     finalists: int = Field(10, ge=1)
@@ -91,6 +63,7 @@ class StopSettings(Section):
     agent_steps: Annotated[int, Field(ge=1)] | None = None
     seconds: Annotated[float, Field(gt=0)] | None = None
     target: float | None = None
+    patience: Annotated[int, Field(ge=1)] | None = None
 
 
 class CheckpointSettings(Section):
@@ -120,7 +93,7 @@ _WithSections: Any = create_model("_WithSections", __base__=Section, **SECTIONS)
 
 class Settings(_WithSections):
     seed: int = Field(0, ge=0, lt=2**63)
-    generations: int = Field(100, ge=1, le=100_000_000)
+    generations: Annotated[int, Field(ge=1, le=MAX_GENERATIONS)] | None = None
     problem: ProblemSettings = Field({}, validate_default=True)  # type: ignore[assignment]
     objectives: list[str] = Field([], max_length=16)
     representation: str = Field(AUTO, pattern=REPRESENTATIONS.pattern.replace("(", f"({AUTO}|", 1))

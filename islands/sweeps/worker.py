@@ -24,7 +24,7 @@ from islands.sweeps.jobs import seeded
 class Update(NamedTuple):
     #: Grows while the run makes progress.
     beats: int
-    #: The share of its generations that it has lived.
+    #: The share of its evolution that it has lived.
     share: float
     #: The newest checkpoint that has not been fetched: a pickled `State`, which is never stored as such.
     state: bytes | None
@@ -53,7 +53,7 @@ class Relay(Watcher):
     stage = tuned = beat  # type: ignore[assignment]
 
     def progress(self, state: State) -> None:
-        self._share = sum(state.reached) / sum(state.goals)
+        self._share = state.done
         self.beat()
 
     def save(self, state: State) -> None:

@@ -27,6 +27,10 @@ class OwnProblem(Problem):
             require_costs(self.environment)
             return sampled_spaces(self.environment, self.cuts)
 
+    @property
+    def turns(self) -> int:
+        return max(1, self.longest) if self.environment.steps is None else super().turns
+
     def recall_former_limit(self, say: Callable[[str], None]) -> None:
         if self.environment.steps is not None:
             return
