@@ -1,5 +1,7 @@
 """Plays finished controllers on validation and test episodes."""
 
+from copy import copy
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,6 +22,7 @@ class HeldOut:
     def __init__(self, plan: Plan, executor: Executor) -> None:
         self.plan, self._executor = plan, executor
         self.names = list(plan.goal.directions)
+        self._tuned: dict[int, tuple[Baseline, Player]] = {}
 
     def evaluators(self, environment: Environment | None = None) -> Evaluators:
         return self._executor.evaluators(environment or self.plan.problem.environment, self.plan.spaces)
@@ -37,11 +40,25 @@ class HeldOut:
         worlds, rng_keys = common_episodes(self.plan.settings.seed, stream, episodes, count)
         return by_episode(evaluators, controller, worlds, rng_keys, stream, usual_turns(own))[0]
 
-    def validate(self, controller: Controller, count: int) -> np.ndarray:
+    def validate(
+        self, controller: Controller, count: int, environment: Environment | None = None
+    ) -> np.ndarray:
         """Mean objectives [individual, objective]."""
-        return self.play(controller, count, Stream.VALIDATION, self.plan.settings.validation.episodes).mean(
-            axis=1
-        )
+        episodes = self.plan.settings.validation.episodes
+        return self.play(controller, count, Stream.VALIDATION, episodes, environment).mean(axis=1)
+
+    def validated(self, player: Player) -> dict[str, Any]:
+        """Its entry under `validation`."""
+        return validation_entry(self.plan, self.validate(player.controller, 1, player.environment)[0])
+
+    @cached_property
+    def baselines(self) -> dict[str, dict[str, Any]]:
+        """Their entries under `validation`."""
+        plan, problem = self.plan, copy(self.plan.problem)
+        problem.testing = problem.environment  # or those with a simulation of their own would meet test data
+        players = problem.baselines(plan.spaces, self.validate, plan.score)
+        players |= {name: self.tuned(one) for name, one in plan.baselines.items()}
+        return {name: self.validated(player) | {"baseline": True} for name, player in players.items()}
 
     def best(self, means: np.ndarray) -> int:
         """The row with the best score, after the constraint. NaN sorts last."""
@@ -51,6 +68,11 @@ class HeldOut:
 
     def tuned(self, baseline: Baseline) -> Player:
         """With its constants as they do best on training episodes."""
+        if id(baseline) not in self._tuned:
+            self._tuned[id(baseline)] = baseline, self._tune(baseline)
+        return self._tuned[id(baseline)][1]
+
+    def _tune(self, baseline: Baseline) -> Player:
         count, best = len(baseline.constants), 0
         if count > 1:
             episodes = self.plan.settings.validation.episodes
@@ -83,6 +105,12 @@ class HeldOut:
             "faulty": int(np.isnan(scores).sum()),
             "feasible": not (constraint and self.plan.goal.sign(constraint) * means[constraint] > 0),
         }
+
+
+def validation_entry(plan: Plan, means: np.ndarray) -> dict[str, Any]:
+    objectives = dict(zip(plan.goal.directions, means.tolist(), strict=True))
+    [(violation, _)] = plan.configs[0].standings(means[None])
+    return {"mean": objectives[plan.score], "violation": violation, "objectives": objectives}
 
 
 def _estimate(values: np.ndarray) -> dict[str, Any]:

@@ -16,13 +16,14 @@ from islands.cluster.state import State
 from islands.cluster.watcher import Watcher
 from islands.evaluators.errors import InputError, RunError
 from islands.evolution.plan import Plan
+from islands.problems.problem import Player
 from islands.results.catalogue import players
 from islands.results.findings import Findings, find
 from islands.results.folder import FORMAT, SUMMARY, mark_failed, resume_command
 from islands.results.held_out import HeldOut
 from islands.rules.table import BAD, GOOD
 from islands.runs.tuning import tune
-from islands.runs.writing import digest, write_results
+from islands.runs.writing import champion_entry, digest, write_results
 from islands.storage.files import WriteError, write_json
 
 #: After an interruption, only these are tested, so that the run stops soon.
@@ -113,10 +114,12 @@ def _conclude(coordinator: Coordinator, folder: Path) -> dict[str, Any]:
     if findings.front and watcher.interrupted:
         stopped_by = None
     appraisal = plan.problem.appraise(findings.front, held_out) if findings.front and stopped_by else {}
+    validation = _validation(held_out, findings, tested, tests)
     watcher.stage("writing results")
     write_results(folder, plan, state, findings, tests)
     summary = bare_summary(plan, state, "finished" if stopped_by else "interrupted")
     summary["test"] = held_out.results(tested, tests)
+    summary["validation"] = validation
     for caveat in (caveats := list(_caveats(summary, plan.goal.constraint))):
         watcher.say(caveat)
     return summary | {
@@ -126,6 +129,17 @@ def _conclude(coordinator: Coordinator, folder: Path) -> dict[str, Any]:
         "pool": _pool_summary(findings),
         **appraisal,
     }
+
+
+def _validation(
+    held_out: HeldOut, findings: Findings, tested: dict[str, Player], tests: dict[str, np.ndarray]
+) -> dict[str, Any]:
+    """The scores on which the best controller and the best baseline are picked."""
+    known = champion_entry(held_out.plan, findings) | held_out.baselines
+    if "champion" in known and np.array_equal(tests["champion"], tests["champion-frozen"], equal_nan=True):
+        known["champion-frozen"] = known["champion"]  # it does not learn
+    others = [name for name in tested if name not in known and not name.startswith("front-")]
+    return known | {name: held_out.validated(tested[name]) for name in others}
 
 
 def _caveats(summary: dict[str, Any], constraint: str | None) -> Iterator[str]:

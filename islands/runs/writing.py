@@ -15,6 +15,7 @@ from islands.evolution import records
 from islands.evolution.pacing import LEG
 from islands.evolution.plan import Plan
 from islands.results.findings import Champion, Findings
+from islands.results.held_out import validation_entry
 from islands.results.rule_tables import books_to_table, pool_to_table
 from islands.results.tables import write_table
 from islands.search.population import SIZE
@@ -48,6 +49,14 @@ def write_results(
         "c": findings.c,
     }
     write_json(folder / "champions.json", champions)
+
+
+def champion_entry(plan: Plan, findings: Findings) -> dict[str, Any]:
+    """For the summary's `validation`."""
+    if not findings.champion:
+        return {}
+    means = np.array([findings.champion.validation[name] for name in plan.goal.directions])
+    return {"champion": validation_entry(plan, means)}
 
 
 def _validation_columns(plan: Plan, state: State, champion: Champion | None) -> dict[str, Any]:
