@@ -249,12 +249,11 @@ class Coordinator:
         worker.stretch = max(1, min(8 * worker.stretch, fitting))
 
     def _file_checks(self, island: int, report: Report) -> np.ndarray:
-        state, checks, history = self.state, join([report.checks]), report.history
+        state, checks = self.state, join([report.checks])
         state.tallies[island] = report.tally
         state.leaders[island] = deepcopy(report.leader) or state.leaders[island]
         if len(checks):
-            later = np.cumsum(history["agent_steps"][::-1])[::-1] - history["agent_steps"]
-            checks["agent_steps"] = state.agent_steps - later[checks["generation"] - history["generation"][0]]
+            checks["agent_steps"] += state.agent_steps - report.tally.steps
             checks["seconds"] += state.seconds
             state.checks.append(checks)
         return checks

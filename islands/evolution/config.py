@@ -83,6 +83,11 @@ class IslandConfig:
         ranked = replace(goal, names=(list(goal.directions)[self.score_at],)).population(means, means)
         return list(zip(ranked.violation.tolist(), ranked.costs[:, 0].tolist(), strict=True))
 
+    def appraisal(self, genomes: np.ndarray, means: np.ndarray) -> tuple[float, float, int]:
+        """One program's score, violation and size."""
+        [(violation, _)] = self.standings(means[None])
+        return means[self.score_at], violation, self.representation.sizes(genomes)[0]
+
     def controller(self, genomes: np.ndarray, mode: Mode) -> Controller:
         controller = self.representation.controller(genomes, mode).paid(self.payment)
         is_ours = not self.representation.has_users_code or type(controller).__module__.startswith("islands.")

@@ -122,18 +122,20 @@ class Island:
 
     def validate(self, is_judged: bool) -> None:
         config, (steps, last, validated) = self.config, self.tally
-        if is_judged or validator.is_due(config, self.tally, self.generation):
-            genomes = self.population.genomes[: CHALLENGERS if is_judged else 1]
-            if len(config.goal.names) > 1:
-                genomes = take(self.population.genomes, by_first_objective(self.population)[:1])
-            self.leader, spent = validator.challenge(config, self.evaluators, self.leader, genomes, is_judged)
-            self.tally = Tally(steps + spent, last, validated + spent)
-            [(violation, _)], score = (
-                config.standings(self.leader.means[None]),
-                self.leader.means[config.score_at],
-            )
-            size = config.representation.sizes(self.leader.genomes)[0]
-            self._checks.append((self.number, self.generation, 0, score, violation, size, time.monotonic()))
+        if not (is_judged or validator.is_due(config, self.tally, self.generation)):
+            return
+        ranked = (
+            self.population.take(by_first_objective(self.population))
+            if config.goal.names[1:]
+            else self.population
+        )
+        genomes = ranked.genomes[: CHALLENGERS if is_judged else 1]
+        self.leader, spent = validator.challenge(config, self.evaluators, self.leader, genomes, is_judged)
+        self.tally = Tally(steps + spent, last, validated + spent)
+        when = self.number, self.generation, self.tally.steps
+        self._checks.append(
+            (*when, *config.appraisal(self.leader.genomes, self.leader.means), time.monotonic())
+        )
 
     def scores(self, population: Population) -> np.ndarray:
         sign = self.config.goal.sign(self.config.goal.names[0])

@@ -49,7 +49,7 @@ CHECK = np.dtype(
     [
         ("island", np.int32),
         ("generation", np.int32),
-        ("agent_steps", np.int64),  # the whole run's, by then
+        ("agent_steps", np.int64),  # the island's own; the driver makes it the whole run's
         ("score", np.float64),  # on validation episodes
         ("violation", np.float64),
         ("size", np.int32),

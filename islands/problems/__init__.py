@@ -18,6 +18,7 @@ PROBLEMS = Registry(
         "binpacking": "islands.problems.binpacking.settings:BinPackingSettings",
         "jobshop": "islands.problems.jobshop.settings:JobShopSettings",
         "inventory": "islands.problems.inventory.settings:InventorySettings",
+        "ant": "islands.problems.ant.settings:AntSettings",
         "gymnasium": "islands.problems.gymnasium.settings:GymSettings",
         "module:name": "islands.problems.own.settings:CustomSettings",
     },

@@ -58,8 +58,11 @@ def results(folder):
     assert run.summary == json.loads((folder / "summary.json").read_text())
     return {
         **{key: run.summary[key] for key in ("status", "generations", "digest", "test", "pool")},
-        **{name: getattr(run, name) for name in TABLES if name != "history"},
+        **{name: getattr(run, name) for name in TABLES},
         "history": run.history.drop_columns("seconds"),
+        "validation": sorted(
+            zip(*run.validation.drop_columns(["seconds", "agent_steps"]).to_pydict().values(), strict=True)
+        ),
         "asked": run.settings.generations,
         "shown": islands.show(folder),
         "exported": islands.export(folder, "rules-tuned", "csv"),

@@ -1,0 +1,1 @@
+"""The artificial ant, which follows a broken trail of food."""
