@@ -13,6 +13,7 @@ REPRESENTATIONS = Registry(
     Representation,
     {
         "gnp": "islands.programs.gnp.graphs:Graphs",
+        "growing-gnp": "islands.programs.gnp.growing.graphs:GrowingGraphs",
         "decision-tree": "islands.programs.decision_tree.trees:DecisionTrees",
         "score-tree": "islands.programs.score_tree.trees:ScoreTrees",
     },

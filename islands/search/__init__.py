@@ -16,6 +16,7 @@ SEARCHES = Registry(
         "elitist": "islands.search.elitist:Elitist",
         "pareto": "islands.search.pareto:Pareto",
         "nsga2": "islands.search.nsga2:Nsga2",
+        "growth": "islands.search.growth:Growth",
     },
 )
 

@@ -25,7 +25,14 @@ KINDS = {name: {"representation": name} for name in REPRESENTATIONS} | {
     "arities": with_operators(*(f"variants:{name}" for name in ("gate", "divide", "mix", "less"))),
     **{name: {"representation": f"variants:{name}"} for name in ("Votes", "Network", "Table")},
 }
+GROWTH = {
+    "representation": "growing-gnp",
+    "selection.method": "growth",
+    "growth.episodes": 32,
+    "stop.agent_steps": 10_000_000,  # its schedules then go by steps, so more generations extend a run
+}
 METHODS = {name: {"selection.method": name} for name in SEARCHES} | {
+    "growth": GROWTH,
     "screening": {"training.candidates": 3},
     "own_search": {"selection.method": "own_search:Lexicase"},
     "racing": {"selection": {"method": "variants:Racing", "arguments": {"rounds": 2}}},

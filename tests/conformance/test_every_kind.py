@@ -26,7 +26,7 @@ pytestmark = pytest.mark.slow
 FRONT = {"objectives": ["<b>hits", "rests"], "archive.interval": 2}
 CASES = (
     {f"program {name}": one | FRONT | {"selection.method": "nsga2"} for name, one in KINDS.items()}
-    | {f"search {name}": one | {"representation": "score-tree"} for name, one in METHODS.items()}
+    | {f"search {name}": {"representation": "score-tree"} | one for name, one in METHODS.items()}
     | {f"problem {name}": one for name, one in TASKS.items()}
 )
 FORMATS = ("python", "dot", "csv", "latex")
