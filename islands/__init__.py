@@ -13,6 +13,7 @@ _HOMES = {
     "islands.problems.tileworld.playable": ["TileWorld"],
     "islands.api": ["load", "report"],
     "islands.runs.commands": ["evaluate", "replay", "resume", "run"],
+    "islands.runs.watching.callback": ["Progress"],
     "islands.problems.own.checker": ["check"],
     "islands.problems.tileworld.as_pettingzoo": ["TileWorldEnv"],
     "islands.evaluators.decisions": ["ChoiceEnvironment", "ContinuousEnvironment", "MaskedEnvironment"],

@@ -92,7 +92,8 @@ def presets(name: Annotated[str | None, typer.Argument(metavar="[NAME]")] = None
 
 
 def _watch(work: Callable[..., Any], *args: Any, **options: Any) -> None:
-    from islands.cli.display import Display, print_run
+    from islands.cli.display import print_run
+    from islands.runs.watching.display import Display
 
     with Display() as display:
         result = work(*args, **options, watcher=display)

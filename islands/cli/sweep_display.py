@@ -6,10 +6,11 @@ from rich.progress import Progress, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
-from islands.cli.terminal import Terminal
+from islands.runs.watching.terminal import Terminal
 from islands.storage.places import named
 from islands.sweeps.stored import Sweep
 from islands.views import typeset
+from islands.views.view import legible
 
 ROWS = 60  # the files have the rest
 
@@ -38,7 +39,7 @@ def print_sweep(sweep: Sweep) -> None:
         for at, heading in enumerate(sheet.headings):
             table.add_column(heading, justify="left" if at < sheet.labels else "right", overflow="fold")
         for row in sheet.rows[:ROWS]:
-            table.add_row(*map(Text, row))
+            table.add_row(*(Text(legible(cell)) for cell in row))
         if sheet.rows:
             console.print(table)
         if len(sheet.rows) > ROWS:

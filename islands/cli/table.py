@@ -54,11 +54,11 @@ def build(
     """Train a perceptron, naive Bayes and an RBF network on each data set. Run it again to go on."""
     from rich.progress import MofNCompleteColumn, Progress
 
-    from islands.cli.terminal import Terminal
     from islands.cluster.session import ray_session
     from islands.cluster.watcher import interruptible
     from islands.problems.allocation.tables.build import build_table
     from islands.runs.backend import Backend
+    from islands.runs.watching.terminal import Terminal
 
     terminal = Terminal(*Progress.get_default_columns(), MofNCompleteColumn())
     task = terminal.bars.add_task("Training", total=None)

@@ -1,6 +1,7 @@
 """A watcher hears of a run's or a sweep's progress, and can ask it to stop, as signals do."""
 
 import logging
+import math
 import signal
 import sys
 import threading
@@ -15,6 +16,7 @@ from islands.evaluators.errors import RunError
 
 if TYPE_CHECKING:
     from islands.cluster.state import State
+    from islands.evolution.plan import Plan
 
 log = logging.getLogger("islands")
 
@@ -26,11 +28,12 @@ class RayDiedError(RunError):
 
 
 class Watcher:
-    """This one only logs. The command has one that draws."""
+    """This one only logs. Those in `runs/watching` draw."""
 
     interrupted = False
     satisfied = False  # set it to end evolution now, and the run as finished
     closing = False  # Ray is being shut down, which must not be cut short
+    report_seconds = math.inf  # it wants to hear from each island this often
 
     def say(self, message: str) -> None:
         log.warning(message)
@@ -45,8 +48,14 @@ class Watcher:
     def starting(self, ready: int, total: int) -> None:
         log.info("%d/%d actors started", ready, total)
 
+    def begin(self, plan: "Plan", state: "State", baselines: dict[str, Any]) -> None:
+        """Before the first generation. `baselines` are their entries under the summary's `validation`."""
+
     def progress(self, state: "State") -> None:
-        pass
+        """After each of the islands' reports, and while there is none."""
+
+    def end(self, run: Any) -> None:
+        """With the `Run` that is returned."""
 
     def tuned(self, rounds: int, total: int, score: float) -> None:
         pass

@@ -10,16 +10,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from islands.evaluators.errors import InputError
 from islands.results.catalogue import views
 from islands.results.interval import margin
 from islands.results.run import Run
+from islands.rules.pruning import VIEWS
 from islands.search.population import SIZE
 from islands.storage.places import named
+from islands.views.drawing import clipped
 from islands.views.stored import StoredView
+from islands.views.typeset import Sheet
 from islands.views.view import View, figure, legible
 
 #: By problem, the control that is told more than programs are, so that it is no rival of theirs.
 INFORMED = {"tileworld": "planner", "allocation": "oracle"}
+LONGEST_FORMULA = 600  # `show` has the rest
 
 
 class Estimate(NamedTuple):
@@ -103,63 +108,71 @@ class Answer:
             found.append(f"Against a control that sees more than programs do, it is {self.informed}.")
         return found + self.notes
 
+    @property
+    def lines(self) -> list[str]:
+        """All but the front, for a terminal."""
+        formula = [f"    {clipped(self.formula, LONGEST_FORMULA)}"] if self.formula else []
+        return [self.headline, *formula, *self.sentences, f"To export it: {self.export}"]
+
 
 def answer_of(run: Run) -> Answer | None:
     """None while no program has been validated."""
     if not (champion := run.findings.champion):
         return None
     known, tests, score = views(run), run.summary["test"], run.summary["score"]
+    direction, notes = run.description["objectives"][score], []
     validated = {"champion": {"mean": champion.validation[score]}} | run.summary.get("validation", {})
-    sign, notes = -1 if run.description["objectives"][score] == "max" else 1, []
-
-    def standing(name: str) -> list[float]:
-        entry = validated[name]
-        return np.nan_to_num([_number(entry.get("violation", 0)), sign * _mean(entry)], nan=np.inf).tolist()
-
-    rivals = [name for name in validated if name in known and name != "champion-frozen"]
-    best = min(rivals, key=standing)
-    if _learns(tests):  # an exported policy does not
-        rivals[0] = "champion-frozen"
-        best = min((name for name in rivals if name in validated), key=standing, default=rivals[0])
-        if best == "champion-frozen":
-            notes.append("It is the champion as it is exported, without the learning that needs rewards.")
-    scores = tests if best in tests else validated
-    baselines = [name for name in scores if name not in known]
+    if (best := best_of({"test": tests, "validation": validated}, direction)) not in known:
+        raise InputError(f"the results in {named(run.folder)} are damaged: they lack {best}")
+    if best == "champion-frozen":
+        notes.append("It is the champion as it is exported, without the learning that needs rewards.")
+    baselines = list(run.baselines) or [name for name in tests if name not in known]
     informed = INFORMED.get(run.settings.problem.name, "")
     if is_informed := informed in baselines and run.settings.baselines.get(informed) is None:
         baselines.remove(informed)
-    if baselines and all(name in validated for name in baselines):
-        baselines = [min(baselines, key=standing)]
-    if "validation" not in run.summary and tests:
-        notes.append("This run validated only its programs, so no rules or baseline could be picked as best.")
+    if run.baselines:
+        baselines = [_first(baselines, validated, direction)]
+    elif tests:
+        notes.append("This run stored validation scores of its programs only, so no other could be picked.")
+    tested = {best, *baselines} <= tests.keys()
+    scores = tests if tested else validated
 
     def lead(name: str) -> Lead:
-        by = (
-            _difference(run, best, name)
-            if best in tests
-            else Estimate(_mean(scores[best]) - _mean(scores[name]))
-        )
-        return Lead(name, by if sign < 0 else -by, _is_feasible(scores[name]))
+        gap = Estimate(_mean(scores[best]) - _mean(scores[name]))
+        by = _difference(run, best, name) if tested else gap
+        return Lead(name, by if direction == "max" else -by, _is_feasible(scores[name]))
 
     view = known[best]()
     return Answer(
         controller=best,
         formula=_formula(view),
-        size=scores[best].get("size", champion.validation[SIZE]),
+        size=tests.get(best, {}).get("size", champion.validation[SIZE]),
         unit="rules" if best.startswith("rules") else "nodes",
         score=score,
-        direction=run.description["objectives"][score],
-        tested=best in tests,
-        episodes=episodes_of(run.summary) if best in tests else "the validation episodes that picked it",
+        direction=direction,
+        tested=tested,
+        episodes=episodes_of(run.summary) if tested else "the validation episodes that picked it",
         estimate=estimate_of(scores[best]),
         feasible=_is_feasible(scores[best]),
         leads=list(map(lead, baselines)),
-        informed=lead(informed) if is_informed else None,
+        informed=lead(informed) if is_informed and informed in scores else None,
         front=[_member(run, at, known[f"front-{at}"]()) for at in range(len(run.findings.front))],
         export=export_command(run, best),
         finished=run.summary["status"] == "finished",
         notes=notes,
     )
+
+
+def best_of(summary: dict[str, Any], direction: str) -> str | None:
+    """The evolved controller with the best validation score, among those that an export plays like."""
+    validated = summary["validation"]
+    if "champion" not in validated:
+        return None
+    champion = "champion-frozen" if _learns(summary["test"]) else "champion"
+    rules = [
+        name for name in validated if not (name.startswith("champion") or validated[name].get("baseline"))
+    ]
+    return _first([champion, *rules], validated, direction) if rules else champion
 
 
 def export_command(run: Run, controller: str) -> str:
@@ -181,6 +194,53 @@ def episodes_of(result: dict[str, Any]) -> str:
     """Those under `test`, in words."""
     count = next((test["episodes"] for test in result["test"].values()), 0)
     return f"{count:,} {'test episodes' if result.get('unseen', True) else 'episodes on training data'}"
+
+
+def scores_sheet(result: dict[str, Any], brief: bool = False) -> Sheet:
+    """Of a summary, or of what `evaluate` returns. `brief` leaves out the front and `aside`."""
+    left_out = aside(result) if brief else []
+    rows = [
+        [
+            legible(name) + " (infeasible)" * (not _is_feasible(test)),
+            str(estimate_of(test)),
+            str(estimate_of(test["champion_minus"])) if "champion_minus" in test else "",
+            figure(test.get("size")),
+        ]
+        for name, test in result["test"].items()
+        if not (brief and name.startswith("front-")) and name not in left_out
+    ]
+    return Sheet(["controller", legible(result["score"]), "champion minus it", "size"], rows, 1)
+
+
+def aside(summary: dict[str, Any]) -> list[str]:
+    """The tested controllers that would only be in the answer's way: the papers' matchers, and a twin."""
+    twin = [] if _learns(summary["test"]) else ["champion-frozen"]
+    return [name for name in (*twin, *VIEWS) if name in summary["test"] and name != summary.get("best")]
+
+
+def front_sheet(front: list[Member]) -> Sheet:
+    rows = [
+        [
+            one.controller,
+            *map(figure, one.objectives.values()),
+            figure(one.size),
+            clipped(one.formula or "", 200),
+        ]
+        for one in front
+    ]
+    headings = ["controller", *map(legible, front[0].objectives), "size", "formula"]
+    width = len(headings) - (not any(one.formula for one in front))
+    return Sheet(headings[:width], [row[:width] for row in rows], 1)
+
+
+def _first(names: list[str], validated: dict[str, Any], direction: str) -> str:
+    """On the constraint, and then on the score."""
+
+    def standing(name: str) -> list[float]:
+        entry, sign = validated[name], -1 if direction == "max" else 1
+        return np.nan_to_num([_number(entry.get("violation", 0)), sign * _mean(entry)], nan=np.inf).tolist()
+
+    return min(names, key=standing)
 
 
 def _learns(tests: dict[str, Any]) -> bool:

@@ -8,11 +8,13 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+
 from islands.evaluators.errors import InputError
 from islands.evaluators.spaces import Output, Spaces
 from islands.settings.load import validate
 from islands.settings.model import Settings
-from islands.storage.files import read_json, write_json
+from islands.storage.files import WriteError, read_json, write_json
 from islands.storage.lock import sole_writer
 from islands.storage.places import locate, make_folder, named
 
@@ -46,6 +48,20 @@ def mark_failed(folder: Path, error: str) -> None:
 
 def locked(folder: Path) -> AbstractContextManager[None]:
     return sole_writer(folder, folder / LOCK)
+
+
+@contextmanager
+def reporting(folder: Path) -> Iterator[None]:
+    """Pages are made one at a time, so that one of a run under way never replaces the run's own last."""
+    lock = FileLock(folder / ".report.lock")
+    try:
+        lock.acquire(poll_interval=0.001)  # or a reader's loop would keep the run waiting
+    except OSError as error:
+        raise WriteError(f"cannot write into {named(folder)}: {error.strerror}") from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 @contextmanager

@@ -18,11 +18,13 @@ from islands.evolution import records
 from islands.evolution.pacing import LEG
 from islands.programs import representation_of
 from islands.programs.representation import Representation
+from islands.results.curve import best_so_far
 from islands.results.extension import is_pending, results_of
 from islands.results.findings import Champion, Findings
 from islands.results.folder import SUMMARY, read_description, read_settings, read_spaces, resume_command
+from islands.results.interim import read_interim
 from islands.results.rule_tables import books_from_table, pool_from_table
-from islands.results.tables import stored_table
+from islands.results.tables import as_records, stored_table
 from islands.settings.load import for_island
 from islands.storage.files import read_json
 from islands.storage.places import named
@@ -39,6 +41,11 @@ class _Test(BaseModel):
     objectives: dict[str, float | None]
 
 
+class _Validated(BaseModel):
+    mean: float | None
+    violation: float | None
+
+
 class _Summary(BaseModel):
     """What every summary has, whatever the run's status."""
 
@@ -49,6 +56,7 @@ class _Summary(BaseModel):
     notes: list[str]
     seconds: dict[str, float]
     test: dict[str, _Test]
+    validation: dict[str, _Validated] = {}
 
 
 class Run(Stored):
@@ -82,8 +90,34 @@ class Run(Stored):
             )
 
     def __repr__(self) -> str:
-        status, generations = self.summary["status"], self.summary["generations"]
-        return f"Run({named(self.folder)!r}, {status}, {generations} generations)"
+        return f"Run({named(self.folder)!r}, {self.status}, {self.summary['generations']} generations)"
+
+    def _repr_html_(self) -> str:
+        from islands.results.html import of_run
+
+        return of_run(self)
+
+    @property
+    def status(self) -> str:
+        """The summary's, but `unfinished` for a run that is under way or was killed: they look the same."""
+        status = self.summary["status"]
+        return "unfinished" if self.is_interim and status == "interrupted" else status
+
+    @property
+    def baselines(self) -> dict[str, float]:
+        """Their scores on validation episodes."""
+        entries = self.summary.get("validation", {}).items()
+        return {name: float(np.float64(entry["mean"])) for name, entry in entries if entry.get("baseline")}
+
+    @cached_property
+    def curve(self) -> pa.Table:
+        """The rows of `validation` that beat all before them."""
+        rows = self.curve_rows()
+        return pa.table({name: rows[name] for name in records.CHECK.names or ()})
+
+    def curve_rows(self) -> np.ndarray:
+        direction = self.description["objectives"][self.summary["score"]]
+        return best_so_far(as_records(self.validation, records.CHECK), direction)
 
     @cached_property
     def front(self) -> pa.Table:
@@ -127,10 +161,7 @@ class Run(Stored):
         return rows
 
     def legs(self) -> np.ndarray:
-        rows = np.zeros(len(self.race), LEG)
-        for name in LEG.names or ():
-            rows[name] = self.race[name]
-        return rows
+        return as_records(self.race, LEG)
 
     def _champion(self, stored: dict[str, Any]) -> Champion:
         scores = {name: np.nan if value is None else value for name, value in stored["validation"].items()}
@@ -146,19 +177,27 @@ class Run(Stored):
         return champion._replace(genomes=genomes)
 
     def _read(self) -> bool:
-        """False if an extension's results took their place meanwhile."""
+        """False if later results took their place meanwhile."""
         source = results_of(self.folder)
         try:
             self.description = read_description(source)
-            self.summary: dict[str, Any] = read_json(source / SUMMARY)
+            first = read_json(source / SUMMARY)
             self.settings, self.spaces = read_settings(source), read_spaces(self.description)
+            interim = isinstance(first, dict) and "digest" not in first and read_interim(source)
+            #: Whether these are the results so far of a run that has not ended.
+            self.is_interim = bool(interim)
+            self.summary: dict[str, Any] = first
+            if interim:
+                self.summary = interim[0] | {key: first[key] for key in ("status", "error") if key in first}
+                self._files = interim[1]
+                return True
             self._files = {name: (source / name).read_bytes() for name in RESULTS if (source / name).exists()}
         except (InputError, OSError) as error:
             if source == results_of(self.folder):
                 raise InputError(str(error)) from None
             return False
         summary = read_json(self.folder / SUMMARY)
-        return source == results_of(self.folder) and str(self.summary) == str(summary)
+        return source == results_of(self.folder) and str(first) == str(summary)
 
     def _result(self, name: str) -> bytes:
         if name not in self._files:

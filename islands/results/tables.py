@@ -14,10 +14,21 @@ from islands.storage.files import write_atomically
 
 
 def write_table(path: Path, columns: dict[str, Any] | pa.Table) -> None:
+    write_atomically(path, as_parquet(columns))
+
+
+def as_parquet(columns: dict[str, Any] | pa.Table) -> bytes:
     sink = pa.BufferOutputStream()
     table = pa.table(columns).replace_schema_metadata({"islands.format": str(FORMAT)})
     pq.write_table(table, sink, compression="zstd")
-    write_atomically(path, sink.getvalue().to_pybytes())
+    return sink.getvalue().to_pybytes()
+
+
+def as_records(table: pa.Table, columns: np.dtype) -> np.ndarray:
+    rows = np.zeros(len(table), columns)
+    for name in columns.names or ():
+        rows[name] = table[name]
+    return rows
 
 
 def stored_table(name: str, columns: np.dtype | None = None) -> cached_property[pa.Table]:

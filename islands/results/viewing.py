@@ -12,8 +12,8 @@ from islands.evaluators.errors import InputError
 from islands.results.catalogue import view_of
 from islands.results.folder import is_sweep
 from islands.results.run import Run
-from islands.storage.places import without_secrets
-from islands.storage.storage import write_file
+from islands.storage.places import named, without_secrets
+from islands.storage.storage import Place, Stored, fetched, write_file
 from islands.views.policies.base import Seen
 from islands.views.policies.native import sensed
 from islands.views.policies.translation import WrongShape
@@ -27,7 +27,7 @@ _OPTIONS = {"node": "--node", "actions": "--after", "unchanged": "--unchanged"}
 
 
 def show(
-    run: Run | str | Path,
+    run: Place,
     controller: str = "champion",
     *,
     limit: int | None = None,
@@ -41,7 +41,7 @@ def show(
     `limit` is the most rules to list, and 0 is all. `node` is where a GNP agent stands. For tuned rules,
     `after` has the agent's earlier actions in order, and `unchanged` says that the last changed nothing.
     """
-    view, most = view_of(_opened(run), controller), _most(limit, LISTED)
+    view, most = _view(run := opened(run), controller), _most(limit, LISTED)
     past = Past(node, tuple(_action(view, one) for one in _items(after, "--after"))[::-1], unchanged)
     for field, option in _OPTIONS.items():
         if getattr(past, field) != getattr(Past(), field):
@@ -52,11 +52,12 @@ def show(
     if unchanged and not past.actions:
         raise InputError("--unchanged needs --after: the action that changed nothing")
     lines = view.lines(most) if observation is None else view.explain(_seen(view, observation), past, most)
-    return "\n".join([textwrap.fill(f"{controller}. {view.caption}", 100), "", *lines])
+    title = f"{controller}, the best so far" if run.is_interim else controller
+    return "\n".join([textwrap.fill(f"{title}. {view.caption}", 100), "", *lines])
 
 
 def export(
-    run: Run | str | Path,
+    run: Place,
     controller: str = "champion",
     format: str | None = None,
     out: str | Path | None = None,
@@ -73,7 +74,7 @@ def export(
         raise InputError("--format must be python, dot, csv or latex")
     if format == "python" and limit:
         raise InputError("--limit: a Python policy needs all its rules")
-    view = view_of(_opened(run), controller)
+    view = _view(opened(run), controller)
     if format == "python":
         text = view.python()
     elif format == "csv":
@@ -87,14 +88,20 @@ def export(
     return text
 
 
-def _opened(run: Run | str | Path) -> Run:
+def opened(run: Place) -> Run:
     if isinstance(run, Run):
         return run
-    if is_sweep(run):
-        raise InputError(
-            f"{run} is a sweep; name one of its runs: {Path(run, 'runs', 'CONDITION', 'seed-N')}"
-        )
-    return Run(run)
+    storage = run.storage if isinstance(run, Stored) else fetched(run)
+    if is_sweep(storage.folder):
+        name = named(storage.folder)
+        raise InputError(f"{name} is a sweep; name one of its runs: {name}/runs/CONDITION/seed-N")
+    return Run(storage)
+
+
+def _view(run: Run, controller: str) -> View:
+    if run.status == "unfinished" and not run.findings.champion:
+        raise InputError(f"{named(run.folder)} has no controller yet: no island has lived a generation")
+    return view_of(run, controller)
 
 
 def _most(limit: int | None, default: int | None) -> int | None:

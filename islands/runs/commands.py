@@ -29,6 +29,8 @@ from islands.results.folder import (
     locked,
     read_description,
     read_settings,
+    reporting,
+    resume_command,
     summary_of,
 )
 from islands.results.held_out import HeldOut
@@ -37,6 +39,9 @@ from islands.runs import initial_state
 from islands.runs.backend import Backend, admit, started_on
 from islands.runs.execute import execute, mark_unfinished
 from islands.runs.identity import code_record, describe, stored_plan
+from islands.runs.watching.audience import Audience, watching
+from islands.runs.watching.callback import Callback
+from islands.runs.watching.interim import Scribe, keep_results_so_far
 from islands.settings.live_code import in_use
 from islands.settings.load import Source, allow_only, changed, load_settings, nest
 from islands.settings.model import ADJUSTABLE_KEYS, MAX_GENERATIONS, Settings
@@ -70,22 +75,25 @@ def run(
     out: str | Path | None = None,
     inline: bool = False,
     address: str | None = None,
+    callback: Callback | None = None,
+    progress: bool = True,
     watcher: Watcher | None = None,
 ) -> Run:
     """Run a preset, a YAML file or a mapping of settings, with the keys in `set` changed.
 
     `environment` is your own problem. Your own policies can be given in `set` as functions.
+    `callback` is given a `Progress` after each generation of each island, and ends evolution by returning
+    True. `progress=False` shows nothing but warnings.
     """
     given = {key: one for key, one in {"problem.name": environment, "seed": seed}.items() if one is not None}
     plain, objects = set_aside({"source": source, "changes": {**(set or {}), **given}})
-    settings = load_settings(plain["source"], plain["changes"])
-    backend, watcher = Backend(inline, address), watcher or Watcher()
-    with in_use(objects.values()):
+    settings, backend = load_settings(plain["source"], plain["changes"]), Backend(inline, address)
+    with watching(watcher, progress, callback, inline) as audience, in_use(objects.values()):
         started, plan = time.monotonic(), make_plan(settings, objects)
-        state = initial_state.new_state(plan, watcher)
+        state = initial_state.new_state(plan, audience.watcher)
         admit(plan, backend)
         out = out or new_folder("run" if isinstance(source, Mapping) else str(source))
-        return _run_new(plan, state, out, backend, watcher, started)
+        return audience.ended(_run_new(plan, state, out, backend, audience, started))
 
 
 @interruptible()
@@ -96,6 +104,8 @@ def resume(
     objects: Sequence[Any] = (),
     inline: bool = False,
     address: str | None = None,
+    callback: Callback | None = None,
+    progress: bool = True,
     watcher: Watcher | None = None,
 ) -> Run:
     """Go on from the last checkpoint. `objects` are any that the run was given from Python.
@@ -103,9 +113,13 @@ def resume(
     Of an extension that is interrupted, it returns what that has so far.
     """
     started, changes = time.monotonic(), dict(set or {})
-    backend, watcher = Backend(inline, address), watcher or Watcher()
+    backend = Backend(inline, address)
     allow_only(changes, RESUME_KEYS, "resume")
-    with in_use(objects), writable(folder, watcher.say) as storage:
+    with (
+        watching(watcher, progress, callback, inline) as audience,
+        in_use(objects),
+        writable(folder, (watcher := audience.watcher).say) as storage,
+    ):
         home = home_of(storage.folder / within(folder))
         read_description(home)
         with locked(home):
@@ -119,13 +133,14 @@ def resume(
                 _go_on(folder := extension.begin(home), plan, state, settings)
                 storage.publish()
             try:
-                _carry_out(plan, state, settings, storage, folder, backend, watcher, started)
+                _carry_out(plan, state, settings, storage, folder, backend, audience, started)
                 if folder != home and _has_finished(folder):
-                    extension.adopt(folder := home, storage.publish)
+                    with reporting(home):
+                        extension.adopt(folder := home, storage.publish)
             finally:
                 if extension.is_pending(home):
                     watcher.say(f"The extension is pending, and {named(home)} keeps its finished results.")
-            return Run(storage, folder)
+            return audience.ended(Run(storage, folder))
 
 
 @interruptible()
@@ -136,20 +151,25 @@ def replay(
     objects: Sequence[Any] = (),
     inline: bool = False,
     address: str | None = None,
+    progress: bool = True,
     watcher: Watcher | None = None,
 ) -> Run:
     """Repeat a run from its migration log."""
-    backend, watcher = Backend(inline, address), watcher or Watcher()
-    started, original = time.monotonic(), _opened(folder)
+    backend, started, original = Backend(inline, address), time.monotonic(), _opened(folder)
+    if original.is_interim:
+        raise InputError(
+            f"{named(original.folder)} has not ended; if it was killed: {resume_command(original.folder)}"
+        )
     folder = extension.results_of(original.folder)
-    with in_use(objects):
+    with watching(watcher, progress) as audience, in_use(objects):
+        watcher = audience.watcher
         plan = stored_plan(folder, {}, _by_name(objects), watcher.say)
         state = initial_state.first_state(folder, plan)
         lived = original.history["island"].to_numpy()
         state.script, state.legs = original.migration_log(), original.legs()
         state.goals = np.bincount(lived, minlength=plan.settings.islands.count).tolist()
         admit(plan, backend)
-        repeated = _run_new(plan, state, out, backend, watcher, started)
+        repeated = audience.ended(_run_new(plan, state, out, backend, audience, started))
     if original.summary["status"] == repeated.summary["status"] == "finished":
         same, name = original.summary["digest"] == repeated.summary["digest"], named(original.folder)
         watcher.say(
@@ -201,11 +221,13 @@ def evaluate(
         }
 
 
-def create(folder: Path, plan: Plan, state: State) -> None:
-    """Make a claimed, empty folder into a run that can be resumed."""
+def create(folder: Path, plan: Plan, state: State, readable: bool = False) -> None:
+    """Make a claimed, empty folder into a run that can be resumed and, if `readable`, opened at once."""
     write_atomically(folder / UNSTARTED, b"")
     initial_state.keep_first_state(folder, state)
     mark_unfinished(folder, plan, state)
+    if readable:
+        keep_results_so_far(folder, plan, state, {})
     describe(folder, plan)
     (folder / UNSTARTED).unlink()
 
@@ -248,12 +270,12 @@ def _go_on(folder: Path, plan: Plan, state: State, settings: Settings) -> None:
 
 
 def _run_new(
-    plan: Plan, state: State, out: str | Path, backend: Backend, watcher: Watcher, started: float
+    plan: Plan, state: State, out: str | Path, backend: Backend, audience: Audience, started: float
 ) -> Run:
-    with writable(out, watcher.say) as storage, claimed(folder := storage.folder):
-        create(folder, plan, state)
+    with writable(out, audience.watcher.say) as storage, claimed(folder := storage.folder):
+        create(folder, plan, state, readable=True)
         storage.publish()
-        _carry_out(plan, state, None, storage, folder, backend, watcher, started)
+        _carry_out(plan, state, None, storage, folder, backend, audience, started)
         return Run(storage)
 
 
@@ -264,7 +286,7 @@ def _carry_out(
     storage: Storage,
     folder: Path,
     backend: Backend,
-    watcher: Watcher,
+    audience: Audience,
     started: float,
 ) -> None:
     def save(state: State) -> None:
@@ -272,12 +294,16 @@ def _carry_out(
         mark_unfinished(folder, plan, state)
         storage.changed(folder)
 
+    watcher = audience.watcher
     with started_on(plan, folder, backend, watcher) as executor:
         if changed_to:  # only now, so that a refusal leaves the folder as it was
             _go_on(folder, plan, state, changed_to)
-        execute(plan, state, folder, executor, watcher, started, save)
+        execute(
+            plan, state, folder, executor, audience.joined_by(Scribe(folder, storage.changed)), started, save
+        )
     if plan.settings.report:
         watcher.stage("writing the report")
-        write_run_report(folder)
+        with reporting(folder):
+            write_run_report(folder)
     else:  # an earlier one tells of other results
         (folder / "report.html").unlink(missing_ok=True)

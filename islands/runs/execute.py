@@ -5,6 +5,7 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +18,12 @@ from islands.cluster.watcher import Watcher
 from islands.evaluators.errors import InputError, RunError
 from islands.evolution.plan import Plan
 from islands.problems.problem import Player
+from islands.results.answer import best_of
 from islands.results.catalogue import players
 from islands.results.findings import Findings, find
 from islands.results.folder import FORMAT, SUMMARY, mark_failed, resume_command
 from islands.results.held_out import HeldOut
+from islands.results.interim import INTERIM, findings_so_far
 from islands.rules.table import BAD, GOOD
 from islands.runs.tuning import tune
 from islands.runs.writing import champion_entry, digest, write_results
@@ -42,24 +45,27 @@ def execute(
     """The caller holds the folder's lock. `started` is when it began, by `time.monotonic`."""
     coordinator = Coordinator(plan, state, executor, watcher, save)
     seconds: dict[str, float] = {}
+    held_out, baselines = HeldOut(plan, executor), {}
     try:
+        watcher.begin(plan, state, baselines := held_out.baselines)
         coordinator.start()
         seconds["startup"] = time.monotonic() - started
         watcher.stage("evolving")
         coordinator.evolve()
         coordinator.checkpoint()
-        summary = _conclude(coordinator, folder)
+        summary = _conclude(coordinator, held_out, folder)
         seconds |= {"evolve": state.seconds, "checkpoints": coordinator.checkpoint_seconds}
         seconds["scoring"] = coordinator.scoring_seconds
         seconds["total"] = time.monotonic() - started
         write_json(folder / SUMMARY, summary | {"hosts": executor.hosts, "seconds": seconds})
+        (folder / INTERIM).unlink(missing_ok=True)
     except WriteError as error:
         with suppress(WriteError, InputError):
             if (folder / SUMMARY).exists():  # a sweep's worker has none, and its driver does this
                 mark_failed(folder, str(error))
         raise WriteError(f"{error}. Make room, then go on with: {resume_command(folder)}") from None
     except Exception as error:
-        raise _fail(coordinator, folder, error) from error
+        raise _fail(coordinator, folder, error, baselines) from error
 
 
 def bare_summary(plan: Plan, state: State, status: str) -> dict[str, Any]:
@@ -89,14 +95,13 @@ def mark_unfinished(folder: Path, plan: Plan, state: State) -> None:
     write_json(folder / SUMMARY, bare_summary(plan, state, "interrupted"))
 
 
-def _conclude(coordinator: Coordinator, folder: Path) -> dict[str, Any]:
+def _conclude(coordinator: Coordinator, held_out: HeldOut, folder: Path) -> dict[str, Any]:
     plan, state, watcher = coordinator.plan, coordinator.state, coordinator.watcher
     stopped_by = coordinator.stop.reason or ("generations" if state.reached == state.goals else None)
     books = tune(coordinator) if stopped_by else None
     if books is None:
         stopped_by = None
     coordinator.executor.release_workers()
-    held_out = HeldOut(plan, coordinator.executor)
     watcher.stage("picking the champion")
     findings = find(state, held_out)
     findings.books = books or {}
@@ -120,6 +125,7 @@ def _conclude(coordinator: Coordinator, folder: Path) -> dict[str, Any]:
     summary = bare_summary(plan, state, "finished" if stopped_by else "interrupted")
     summary["test"] = held_out.results(tested, tests)
     summary["validation"] = validation
+    summary["best"] = best_of(summary, plan.goal.directions[plan.score])
     for caveat in (caveats := list(_caveats(summary, plan.goal.constraint))):
         watcher.say(caveat)
     return summary | {
@@ -161,19 +167,21 @@ def _pool_summary(findings: Findings) -> dict[str, Any]:
     return {name: int(count) for name, count in counts.items()} | {"c": findings.c}
 
 
-def _fail(coordinator: Coordinator, folder: Path, error: Exception) -> RunError:
+def _fail(coordinator: Coordinator, folder: Path, error: Exception, baselines: dict[str, Any]) -> RunError:
     """Keep all that was reported before the error, and name the error as its code raised it."""
     cause = getattr(error, "cause", error)  # Ray wraps an actor's error, once for each actor on the way
     while hasattr(cause, "cause"):
         cause = cause.cause
     message = str(cause) if isinstance(cause, RunError | InputError) else _trace(error, cause)
+    plan, state = coordinator.plan, coordinator.state
     with suppress(Exception):  # the first error is the one to report
         coordinator.pool.withdraw()
         coordinator.checkpoint()
-        write_results(folder, coordinator.plan, coordinator.state, Findings(coordinator.state.pool), {})
+        write_results(folder, plan, state, replace(findings_so_far(plan, state), pool=state.pool), {})
+        (folder / INTERIM).unlink(missing_ok=True)
     with suppress(WriteError):
-        summary = bare_summary(coordinator.plan, coordinator.state, "failed")
-        write_json(folder / SUMMARY, summary | {"error": message})
+        summary = bare_summary(plan, state, "failed")
+        write_json(folder / SUMMARY, summary | {"error": message, "validation": baselines})
     return RunError(f"{message}\nThe run stopped at its last checkpoint. To go on: {resume_command(folder)}")
 
 

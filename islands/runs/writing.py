@@ -17,38 +17,48 @@ from islands.evolution.plan import Plan
 from islands.results.findings import Champion, Findings
 from islands.results.held_out import validation_entry
 from islands.results.rule_tables import books_to_table, pool_to_table
-from islands.results.tables import write_table
+from islands.results.tables import as_parquet
 from islands.search.population import SIZE
-from islands.storage.files import write_json
+from islands.storage.files import to_json, write_atomically
 from islands.views.stored import record
 
 
 def write_results(
     folder: Path, plan: Plan, state: State, findings: Findings, tests: dict[str, np.ndarray]
 ) -> None:
+    for name, content in result_files(plan, state, findings, tests).items():
+        write_atomically(folder / name, content)
+
+
+def result_files(
+    plan: Plan, state: State, findings: Findings, tests: dict[str, np.ndarray]
+) -> dict[str, bytes]:
     history, log = state.whole_history(), state.whole_migrations()
-    write_table(folder / "history.parquet", {name: history[name] for name in records.HISTORY.names or ()})
     migrations = {name: log[name] for name in records.MIGRATION.names or ()} | {
         "arrived": pa.array(log["arrived"], mask=log["arrived"] < 0),
         "arrival_score": pa.array(log["arrival_score"], mask=log["arrived"] < 0),
         "fate": pa.array(records.FATES).take(log["fate"]),
     }
-    write_table(folder / "migrations.parquet", migrations)
-    write_table(folder / "rules.parquet", pool_to_table(findings.pool, plan.spaces))
-    write_table(folder / "tuned.parquet", books_to_table(findings.books, plan.spaces))
     curve = np.array(state.tuning["curve"] if state.tuning else []).reshape(-1, 2)
     rounds = {"round": np.arange(len(curve)), "rules": curve[:, 0].astype(np.int64), "score": curve[:, 1]}
-    write_table(folder / "tuning.parquet", rounds)
-    write_table(folder / "tests.parquet", _test_columns(tests, list(plan.goal.directions)))
-    write_table(folder / "validation.parquet", _validation_columns(plan, state, findings.champion))
-    write_table(folder / "race.parquet", _race_columns(plan, state.legs))
+    tables = {
+        "history": {name: history[name] for name in records.HISTORY.names or ()},
+        "migrations": migrations,
+        "rules": pool_to_table(findings.pool, plan.spaces),
+        "tuned": books_to_table(findings.books, plan.spaces),
+        "tuning": rounds,
+        "tests": _test_columns(tests, list(plan.goal.directions)),
+        "validation": _validation_columns(plan, state, findings.champion),
+        "race": _race_columns(plan, state.legs),
+    }
     champions = {
         "champion": findings.champion and _champion(findings.champion, plan),
         "front": [_champion(member, plan) for member in findings.front],
         "sizes": [_champion(member, plan) for member in findings.sizes],
         "c": findings.c,
     }
-    write_json(folder / "champions.json", champions)
+    files = {f"{name}.parquet": as_parquet(columns) for name, columns in tables.items()}
+    return files | {"champions.json": to_json(champions).encode() + b"\n"}
 
 
 def champion_entry(plan: Plan, findings: Findings) -> dict[str, Any]:

@@ -2,8 +2,8 @@
 
 import pytest
 
-from islands.cli.display import Display
 from islands.cli.sweep_display import SweepDisplay
+from islands.runs.watching.display import Display
 
 
 @pytest.mark.parametrize("display", [Display, SweepDisplay])
