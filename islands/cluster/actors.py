@@ -4,13 +4,16 @@ import math
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
 import ray
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from islands.cluster.capacity import evaluator_count, memory_limit, require_memory
 from islands.cluster.executor import POOL, Executor
+from islands.cluster.growth import Claim, free_cores
 from islands.cluster.watcher import Watcher
 from islands.evaluators.actor import GONE, EvaluatorActor, RemoteEvaluators, Shell, revive
 from islands.evaluators.batches import BATCH_TURNS, Evaluators
@@ -24,6 +27,7 @@ from islands.settings.model import Settings
 
 START_SECONDS = 600
 CLOSE_SECONDS = 10
+GROW_SECONDS = 10  # a run that is over by then starts no machine
 
 
 class IslandActor(Shell):
@@ -56,12 +60,16 @@ def require_cluster_memory(plan: Plan, spread_from: float = 0) -> None:
 
 
 class ActorExecutor(Executor):
-    """A `lasting` one serves one run after another: `start` starts only the actors that it lacks."""
+    """A `lasting` one serves one run after another: `start` starts only the actors that it lacks.
+
+    An `elastic` one is on a cluster that may grow.
+    """
 
     one_process, hosts = False, 0
 
-    def __init__(self, lasting: bool = True) -> None:
-        self._lasting = lasting
+    def __init__(self, lasting: bool = True, elastic: bool = False) -> None:
+        self._lasting, self._claim = lasting, Claim() if elastic else None
+        self._joining: dict[Any, Any] = {}  # new evaluators, by the call that tells when each is ready
         self._has_simulators = False  # has it played a Gymnasium or PettingZoo environment?
         self._actors: dict[type, list[Any]] = {EvaluatorActor: [], IslandActor: [], RulePoolActor: []}
         self._references: dict[int, tuple[Environment, Any]] = {}
@@ -71,6 +79,8 @@ class ActorExecutor(Executor):
     ) -> None:
         send_by_value()
         wanted = evaluator_count(settings, cluster_cpus()) if evaluators is None else evaluators
+        self._asked, self._look_at = settings.evaluators, time.monotonic() + GROW_SECONDS
+        wanted = min(wanted, cluster_cpus()) if self._claim else wanted  # the rest start where cores come
         self._islands, self._evaluators, self._timeout = settings.islands.count, wanted, settings.timeout
         self._places = {island: island for island in range(self._islands)}
         self._references, self._may_choose = {}, settings.evaluators.count is None
@@ -90,9 +100,31 @@ class ActorExecutor(Executor):
                 if not waiting:
                     break
                 (watcher or Watcher()).starting(len(ready), len(calls))
-            self.hosts = len({host for host, _ in ray.get(calls, timeout=1)})
+            hosts = [host for host, _ in ray.get(calls, timeout=1)]
+            self._hosts, self._taken, self._has_grown = set(hosts), hosts[:wanted], False
+            self.hosts = len(self._hosts)
         except ray.exceptions.RayError as error:
             raise RunError(f"the actors did not start: {error}") from None
+
+    def grow(self, usable: Callable[[], int]) -> bool:
+        if not (self._claim and self._evaluators) or time.monotonic() < self._look_at:
+            return False
+        self._look_at = time.monotonic() + 1
+        wanted = self._asked.count or min(usable(), self._asked.most)
+        if wanted > cluster_cpus() or self._has_grown or self._joining:
+            self._claim.resize(wanted)
+        for host in free_cores(self._taken)[: max(0, wanted - len(self._taken))]:
+            there = NodeAffinitySchedulingStrategy(host, soft=True)
+            actor = _remote(EvaluatorActor).options(scheduling_strategy=there).remote()
+            self._joining[actor.ready.options(max_task_retries=-1).remote()] = actor
+            self._taken.append(host)
+        ready = ray.wait(list(self._joining), num_returns=len(self._joining), timeout=0)[0]
+        for call in ready:
+            self._actors[EvaluatorActor].append(self._joining.pop(call))
+            with suppress(*GONE):  # it is revived when it is first used
+                self._hosts.add(ray.get(call)[0])
+            self._evaluators, self.hosts, self._has_grown = self._evaluators + 1, len(self._hosts), True
+        return bool(ready)
 
     def close_environments(self, *kinds: type) -> None:
         """A killed actor closes nothing."""
@@ -102,6 +134,10 @@ class ActorExecutor(Executor):
 
     def stop(self, *kinds: type) -> None:
         self.close_environments(*kinds)
+        if self._claim and not kinds:
+            self._claim.resize(0)
+            while self._joining:
+                ray.kill(self._joining.popitem()[1])
         for kind in kinds or self._actors:
             while self._actors[kind]:
                 ray.kill(self._actors[kind].pop())
@@ -135,7 +171,7 @@ class ActorExecutor(Executor):
     def _may_play_locally(self, environment: Environment) -> bool:
         """May an island play one batch of a short generation itself? A call costs it some milliseconds."""
         few = self._islands <= 2 * self._evaluators  # each then loads numba
-        core_is_free = self.hosts == 1 or self._islands >= self._evaluators
+        core_is_free = self.hosts == 1 or (self._islands >= self._evaluators and not self._has_grown)
         return self._may_choose and is_compiled(environment) and few and core_is_free
 
     def open(self, worker: int, build: Callable[..., Any], *args: Any) -> Future[Any]:

@@ -2,19 +2,22 @@
 
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
 from islands.evaluators.errors import InputError
+from islands.evolution.config import IslandConfig
 from islands.evolution.plan import Plan
 from islands.settings.model import Settings
 
 CGROUPS, MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 #: The least that each takes, so that no run is refused that would fit. One that plays has numba loaded.
 RAY_BYTES, ACTOR_BYTES, PLAYER_BYTES = 250e6, 60e6, 110e6
+#: Agent-steps of some tens of milliseconds, by whether the environment is compiled.
+WORTH_A_CALL = {True: 500_000, False: 2000}
 POPULATION_COPIES = 3  # parents, children and the driver's snapshot
 
 
@@ -37,6 +40,14 @@ def evaluator_count(settings: Settings, cpus: int) -> int:
     """By default there is an evaluator for each core that is worth one."""
     worthwhile = max(1, min(cpus, settings.islands.count * settings.islands.population // 10))
     return worthwhile if settings.evaluators.count is None else settings.evaluators.count
+
+
+def usable_cores(configs: Iterable[IslandConfig]) -> int:
+    """How many evaluators these islands can keep busy, with batches that are worth a call."""
+    return sum(
+        max(1, min(one.search.evaluations, one.turns_in_a_generation // WORTH_A_CALL[one.compiled]))
+        for one in configs
+    )
 
 
 def require_memory(plan: Plan, evaluators: int | None, room: float, place: str = "this machine") -> None:

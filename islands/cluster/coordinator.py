@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from islands.cluster.capacity import usable_cores
 from islands.cluster.executor import Executor
 from islands.cluster.mail import mail_for
 from islands.cluster.pool_link import PoolLink
@@ -23,6 +24,7 @@ from islands.cluster.race import Race
 from islands.cluster.state import State
 from islands.cluster.stopping import StopRule
 from islands.cluster.watcher import Watcher
+from islands.evaluators.batches import Evaluators
 from islands.evaluators.errors import LostError, RunError
 from islands.evaluators.retry import RetryPolicy
 from islands.evolution.island import restore
@@ -52,6 +54,7 @@ class IslandWorker:
 
     retry: RetryPolicy
     loaded: bool = False
+    equipped: bool = False  # with the evaluators that are now its share
     call: Future[Any] | None = None
     called_at: float = 0.0
     saved_at: float = 0.0
@@ -136,8 +139,14 @@ class Coordinator:
     def _narrow(self) -> None:
         """The islands that are still in the race share all evaluators."""
         if self.race.legs and self.executor.narrow_to(list(self.race.legs)):
-            for worker in self.workers:
-                worker.loaded = False
+            self._share_anew()
+
+    def _share_anew(self) -> None:
+        for worker in self.workers:
+            worker.equipped = False
+
+    def _usable_cores(self) -> int:
+        return usable_cores(one for n, one in enumerate(self.plan.configs) if not self.race.is_stopped(n))
 
     def _prepare(self, island: int) -> bool:
         is_ready = self.workers[island].loaded or self.race.is_stopped(island)
@@ -162,6 +171,8 @@ class Coordinator:
             self._time_out_calls()
             if self.began is not None:
                 self.checkpoint(when_due=True)
+                if self.executor.grow(self._usable_cores):
+                    self._share_anew()
 
     def _dispatch(self, island: int) -> bool:
         state, worker, config = self.state, self.workers[island], self.plan.configs[island]
@@ -179,6 +190,8 @@ class Coordinator:
             return False
         if not worker.loaded:
             return self._load(island)
+        if not worker.equipped:
+            return self._send(island, self.executor.call, "use", self._evaluators(island))
         save = stopping or time.monotonic() - worker.saved_at > self._snapshot_seconds
         intakes = {at: parcels for at, parcels in state.intakes[island].items() if at >= start}
         return self._send(
@@ -186,16 +199,15 @@ class Coordinator:
         )
 
     def _load(self, island: int) -> bool:
-        state, plan, config = self.state, self.plan, self.plan.configs[island]
-        turns = config.turns_in_a_generation
-        evaluators = self.executor.evaluators(plan.problem.environment, plan.spaces, island, turns)
-        past = (
-            state.snapshots[island],
-            state.reached[island],
-            state.intakes[island],
-            self.race.legs.get(island),
-        )
-        return self._send(island, self.executor.open, restore, config, island, evaluators, *past)
+        state, config, evaluators = self.state, self.plan.configs[island], self._evaluators(island)
+        past = state.snapshots[island], state.reached[island], state.intakes[island]
+        leg = self.race.legs.get(island)
+        return self._send(island, self.executor.open, restore, config, island, evaluators, *past, leg)
+
+    def _evaluators(self, island: int) -> Evaluators:
+        plan, self.workers[island].equipped = self.plan, True
+        turns = plan.configs[island].turns_in_a_generation
+        return self.executor.evaluators(plan.problem.environment, plan.spaces, island, turns)
 
     def _send(self, island: int, call: Callable[..., Future[Any]], *args: Any) -> bool:
         worker = self.workers[island]

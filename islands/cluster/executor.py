@@ -36,6 +36,10 @@ class Executor(Protocol):
         """Wait until a lost worker can be opened again."""
         return
 
+    def grow(self, usable: Callable[[], int]) -> bool:
+        """Ask for the cores that the run can use. True if there are more evaluators now."""
+        return False
+
     def narrow_to(self, islands: list[int]) -> bool:
         """Only these islands go on. True if they should ask for their evaluators again, to get more."""
         return False

@@ -191,6 +191,9 @@ class Island:
             news,
         )
 
+    def use(self, evaluators: Evaluators) -> None:
+        self.evaluators = self.extractor.evaluators = evaluators
+
     def snapshot(self) -> Snapshot:
         state = deepcopy([*self.state.items()])  # the search goes on writing into its own
         return Snapshot(self.generation, self.population, self.archive, state, self.tally, self.leader)

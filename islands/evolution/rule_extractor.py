@@ -15,7 +15,7 @@ WORTH_MERGING = 16 << 20  # bytes of rules. Merging loads numba, which a short r
 
 class RuleExtractor:
     def __init__(self, config: IslandConfig, island: int, evaluators: Evaluators) -> None:
-        self._config, self._island, self._evaluators = config, island, evaluators
+        self._config, self._island, self.evaluators = config, island, evaluators
         self._waiting: list[tuple[np.ndarray, ...]] = []
         self._tables: list[np.ndarray] = []
         self._merged: RuleTable | None = None
@@ -34,7 +34,7 @@ class RuleExtractor:
         sources["first"] = generation << ISLAND_BITS | self._island
         worlds = np.tile(played.worlds, (len(chosen), 1))
         self._waiting.append((take(played.genomes, chosen), sources, worlds, played.rng_keys[chosen]))
-        if len(self._waiting) * len(chosen) >= WORTH_A_CALL * self._evaluators.count:
+        if len(self._waiting) * len(chosen) >= WORTH_A_CALL * self.evaluators.count:
             self._trace()
         return int(sources["turns"].sum())
 
@@ -52,12 +52,12 @@ class RuleExtractor:
         genomes, sources, *episodes = zip(*waiting, strict=True)
         givers, about, (worlds, rng_keys) = join(genomes), join(sources), map(np.concatenate, episodes)
         tracer, payment = self._config.representation.tracer, self._config.payment
-        parts = split(len(givers), about["turns"].mean(), self._evaluators)
+        parts = split(len(givers), about["turns"].mean(), self.evaluators)
         batches = (
             Batch(tracer(givers[part], about[part]).paid(payment), worlds[part], rng_keys[part])
             for part in parts
         )
-        self._tables += [scores.result for scores in self._evaluators.play_all(batches)]
+        self._tables += [scores.result for scores in self.evaluators.play_all(batches)]
         if not self._merged and sum(table.nbytes for table in self._tables) > WORTH_MERGING:
             self._merged = RuleTable(self._tables[0]["key"].shape[1])
         while self._merged and self._tables:  # most rules recur, so this is what keeps the driver's load low

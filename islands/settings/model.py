@@ -43,6 +43,7 @@ class MigrationSettings(Section):
 
 class EvaluatorsSettings(Section):
     count: Annotated[int, Field(ge=0, le=MAX_ISLANDS)] | None = None
+    most: int = Field(64, ge=1, le=MAX_ISLANDS)  # cores that a run asks a cluster for
 
 
 class ValidationSettings(Section):
