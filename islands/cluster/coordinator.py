@@ -257,7 +257,8 @@ class Coordinator:
         for parcel in report.parcels:
             self.mail.send(deepcopy(parcel), self._targets(island))
         self.stop.note(history, self._file_checks(island, report))
-        fitting = int(STRETCH_SECONDS * lived / (now - worker.called_at + 1e-6))
+        seconds = min(STRETCH_SECONDS, self.watcher.report_seconds)
+        fitting = int(seconds * lived / (now - worker.called_at + 1e-6))
         worker.stretch = max(1, min(8 * worker.stretch, fitting))
 
     def _file_checks(self, island: int, report: Report) -> np.ndarray:

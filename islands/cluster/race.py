@@ -74,7 +74,8 @@ class Race:
 
     def tuning_legs(self, steps: Callable[[], int]) -> Iterator[Leg]:
         """The legs of the tuning of rules, those behind it included. `steps` tells its steps so far."""
-        state, budget, speed = self._state, self._plan.budgets[1], self._speed
+        state, speed = self._state, self._speed
+        budget = self._plan.budgets[1].part(min(1, max(self.spent().values())))  # less, after an early end
         past = state.legs[state.legs["island"] == POOL]
         leg, number = Leg(0, 0, 0.0, 0.0), len(past)
         for leg in map(Leg.of, past):

@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -203,7 +204,7 @@ def _merge_into(tree: Tree, changes: Mapping[str, Any]) -> None:
 
 def anchor_paths(tree: Tree, folder: Path) -> Tree:
     for section, _, key in (path.partition(".") for path in PATH_KEYS):
-        if isinstance(tree.get(section), dict) and isinstance(tree[section].get(key), str | Path):
+        if isinstance(tree.get(section), dict) and isinstance(tree[section].get(key), str | PathLike):
             tree[section][key] = str((folder / Path(tree[section][key]).expanduser()).resolve())
     return tree
 

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from tempfile import mkdtemp
 from typing import Any, Self
+from uuid import uuid4
 from weakref import finalize
 
 from pyarrow import fs
@@ -19,6 +20,8 @@ from islands.storage.storage import Storage
 
 #: Here a file appears whole or not at all. Elsewhere it is written under another name first.
 OBJECT_STORES = ("s3", "gcs", "abfs")
+#: What tells a reader how far a run has come.
+SUMMARIES = ("summary.json", "so-far.zip")
 
 connect = fs.FileSystem.from_uri
 
@@ -27,7 +30,7 @@ def put(files: fs.FileSystem, target: str, content: bytes) -> None:
     draft = target
     if files.type_name not in OBJECT_STORES:
         path = PurePosixPath(target)
-        draft = str(path.with_name(f".{path.name}.part"))
+        draft = str(path.with_name(f".{path.name}.{uuid4().hex}.part"))  # a reader may write a report
         files.create_dir(str(path.parent))
     with files.open_output_stream(draft, compression=None) as sink:
         sink.write(content)
@@ -43,6 +46,7 @@ class Mirror(Storage):
         scratch = mkdtemp(prefix="islands-")
         finalize(self, shutil.rmtree, scratch, ignore_errors=True)
         self._sent: dict[Path, Any] = {}
+        self._waiting: set[Path] = set()
         self._rescued = False
         name = PurePosixPath(self._name).name.strip(".") or "results"
         super().__init__(Path(scratch, name))
@@ -52,16 +56,11 @@ class Mirror(Storage):
         self._root = root.rstrip("/")
 
     def fetch(self) -> Self:
-        with self._reaching():
-            found = self._files.get_file_info(
-                fs.FileSelector(self._root, allow_not_found=True, recursive=True)
-            )
-            names = [PurePosixPath(info.path).relative_to(self._root) for info in found if info.is_file]
-            names = [name for name in names if not any(part.startswith(".") for part in name.parts)]
-            if names and {"run.json", "sweep.json"}.isdisjoint(map(str, names)):
-                raise ValueError("it already exists, holds no run or sweep, and is never overwritten")
-            with ThreadPoolExecutor(16) as threads:
-                list(threads.map(self._get, names))
+        """Summaries come first and the rest is listed after, so none speaks of files that are not fetched."""
+        with self._reaching(), ThreadPoolExecutor(16) as threads:
+            first = {name for name in self._listed() if name.name in SUMMARIES}
+            list(threads.map(self._get, first))
+            list(threads.map(self._get, self._listed() - first))
         return self
 
     @contextmanager
@@ -77,7 +76,9 @@ class Mirror(Storage):
             yield self
 
     def changed(self, run: Path) -> None:
-        self._sender.submit(self._try_to_send, run)
+        if run not in self._waiting:  # or a store that is down would pile them up
+            self._waiting.add(run)
+            self._sender.submit(self._try_to_send, run)
 
     def publish(self) -> None:
         try:
@@ -98,6 +99,14 @@ class Mirror(Storage):
         except (OSError, ValueError, NotImplementedError) as error:
             raise InputError(f"{self._name}: {str(error).replace(str(self.place), self._name)}") from None
 
+    def _listed(self) -> set[PurePosixPath]:
+        found = self._files.get_file_info(fs.FileSelector(self._root, allow_not_found=True, recursive=True))
+        names = {PurePosixPath(info.path).relative_to(self._root) for info in found if info.is_file}
+        names = {name for name in names if not any(part.startswith(".") for part in name.parts)}
+        if names and {"run.json", "sweep.json"}.isdisjoint(map(str, names)):
+            raise ValueError("it already exists, holds no run or sweep, and is never overwritten")
+        return names
+
     def _get(self, name: PurePosixPath) -> None:
         (file := self.folder / name).parent.mkdir(parents=True, exist_ok=True)
         with (
@@ -108,6 +117,7 @@ class Mirror(Storage):
             self._sent[file] = _version(file.stat())
 
     def _try_to_send(self, run: Path) -> None:
+        self._waiting.discard(run)
         try:
             self._send(run)
         except OSError as error:

@@ -18,10 +18,12 @@ def in_job() -> bool:
     return "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
 
 
-def locate(given: str | Path, writing: bool = False) -> Path | str:
+def locate(given: str | os.PathLike[str], writing: bool = False) -> Path | str:
     """A path on this machine, or else a URI."""
     # Path makes one slash of those after a scheme.
-    text = re.sub(r"^([a-zA-Z][\w+.-]+):/(?!/)", r"\1://", re.sub(r"^file:/(?!/)", "file:///", str(given)))
+    text = re.sub(
+        r"^([a-zA-Z][\w+.-]+):/(?!/)", r"\1://", re.sub(r"^file:/(?!/)", "file:///", os.fspath(given))
+    )
     if text.startswith("file://"):
         from pyarrow import fs
 

@@ -30,6 +30,9 @@ class Stored:
         self.storage = place if isinstance(place, Storage) else fetched(place)
         self.folder = inner or self.storage.folder  # such as one run of a sweep
 
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
 
 Place = str | Path | Stored
 

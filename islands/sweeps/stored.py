@@ -4,12 +4,14 @@ from pathlib import Path
 from typing import Any
 
 from islands.evaluators.errors import InputError
+from islands.results import html
 from islands.results.folder import SUMMARY, SWEEP, read_versioned
 from islands.results.run import Run
 from islands.results.tables import stored_table
 from islands.storage.files import read_json
 from islands.storage.places import named
 from islands.storage.storage import Storage, Stored
+from islands.views.typeset import comparisons_sheet, summary_sheet
 
 
 class Sweep(Stored):
@@ -29,6 +31,14 @@ class Sweep(Stored):
 
     def __repr__(self) -> str:
         return f"Sweep({named(self.folder)!r}, {self.outcome['status']}, runs: {self.outcome['runs']})"
+
+    def _repr_html_(self) -> str:
+        counts = ", ".join(f"{count:,} {status}" for status, count in self.outcome["runs"].items())
+        parts = [html.heading(f"{named(self.folder)}: {self.outcome['status']}. Runs: {counts}")]
+        if "metrics" in self.outcome:  # it has its tables
+            sheets = summary_sheet(self.summary, self.outcome["metrics"]), comparisons_sheet(self.comparisons)
+            parts += map(html.table, sheets)
+        return html.whole(parts)
 
     def run(self, condition: str, seed: int) -> Run:
         for own in self.description["conditions"]:
