@@ -7,7 +7,7 @@ import numpy as np
 from islands.evaluators.batches import Evaluators
 from islands.evaluators.errors import LostError
 from islands.rules.table import RuleTable
-from islands.rules.tuning.tuner import Tuner
+from islands.rules.tuning.tuner import Leg, Tuner
 
 
 class Pool:
@@ -30,6 +30,6 @@ class Pool:
             raise LostError("some rules never arrived")
         return self._table.rules.copy()
 
-    def tune(self, tuner: Tuner, seconds: float) -> Tuner:
+    def tune(self, tuner: Tuner, leg: Leg, seconds: float) -> Tuner:
         """Learn strengths for about `seconds`, and return the tuner as it then is."""
-        return tuner.advanced(self._evaluators, seconds)
+        return tuner.advanced(self._evaluators, leg, seconds)

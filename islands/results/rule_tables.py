@@ -7,11 +7,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from islands.evaluators.spaces import Spaces
+from islands.results.format_1_rules import book_from_rows
 from islands.rules.keys import ABSENT, Codec
 from islands.rules.table import BAD, GOOD, ISLAND_BITS, NEVER, rule_dtype
-from islands.rules.tuning.rulebook import MAX_CONTEXTS, Contexts, Rulebook
+from islands.rules.tuning.memory import ACTION, MAX_STEPS, UNCHANGED, Fact, Memory
+from islands.rules.tuning.rulebook import Rulebook
 
 POOLS = {"good": GOOD, "bad": BAD}
+NONE_YET = -1  # stored for an action from before the first step
 
 
 def pool_to_table(pool: np.ndarray, spaces: Spaces) -> pa.Table:
@@ -37,40 +40,61 @@ def pool_from_table(table: pa.Table, spaces: Spaces) -> np.ndarray:
 
 
 def books_to_table(books: dict[str, Rulebook], spaces: Spaces) -> pa.Table:
-    empty = Rulebook(
-        np.zeros((0, len(spaces.results)), np.int16), Contexts(1, 0), np.zeros((1, 0, 1), np.float32)
-    )
+    nothing = np.zeros((0, len(spaces.results)), np.int16)
+    empty = Rulebook(Memory(spaces), nothing, np.zeros((0, 1), np.float32), nothing)
     tables = []
     for name, book in (books or {"": empty}).items():
-        slot, antecedent, action = np.nonzero(book.strengths)
-        unchanged, earlier = zip(*book.contexts.slots(), strict=True)
+        stored = book.strengths != 0
+        stored[:1, 0] |= not book.size  # a controller without rules needs a row too
+        antecedent, action = np.nonzero(stored)
+        conditions, judgments = book.antecedents[antecedent], len(spaces.results)
         columns = {
-            "controller": pa.repeat(name, len(slot)),
+            "controller": pa.repeat(name, len(action)),
             "antecedent": antecedent,
-            "unchanged": pa.array(unchanged, pa.int8()).take(slot),
-            "earlier": pa.array(earlier, pa.list_(pa.int16())).take(slot),
-            **_to_columns(book.antecedents[antecedent], action.astype(np.int16), spaces),
-            "strength": book.strengths[slot, antecedent, action],
+            "root": pa.FixedSizeListArray.from_arrays(book.roots[antecedent].ravel(), judgments),
+            **_to_columns(conditions[:, :judgments], action.astype(np.int16), spaces),
+            "strength": book.strengths[antecedent, action],
         }
+        for at, heading in _headings(book.memory).items():
+            values = np.where(conditions[:, at] == book.memory.blank[at], NONE_YET, conditions[:, at])
+            columns[heading] = pa.array(values, mask=conditions[:, at] == ABSENT)
         tables.append(pa.table(columns))
     return pa.concat_tables(tables)
 
 
 def books_from_table(table: pa.Table, spaces: Spaces) -> dict[str, Rulebook]:
-    books = {}
+    steps, observations = (
+        sum(_heading(spaces, Fact(ago + 1, about)) in table.column_names for ago in range(MAX_STEPS))
+        for about in (ACTION, 0)
+    )
+    books, memory = {}, Memory(spaces, steps, observations)
     for name in pc.unique(table["controller"]).to_pylist():
         rows = table.filter(pc.field("controller") == name)
         conditions, actions = _from_columns(rows, spaces)
-        _, firsts, antecedents = np.unique(rows["antecedent"], return_index=True, return_inverse=True)
-        pasts = list(zip(rows["unchanged"].to_pylist(), map(tuple, rows["earlier"].to_pylist()), strict=True))
-        contexts = Contexts(len(spaces.actions), max(len(earlier) for _, earlier in pasts))
-        if contexts.count > MAX_CONTEXTS:
-            raise ValueError("a rule looks too far back")
-        slots = {past: slot for slot, past in enumerate(contexts.slots())}
-        strengths = np.zeros((len(slots), len(firsts), contexts.actions), np.float32)
-        strengths[[slots[past] for past in pasts], antecedents, actions] = rows["strength"]
-        books[name] = Rulebook(conditions[firsts], contexts, strengths)
+        if "earlier" in table.column_names:
+            books[name] = book_from_rows(spaces, rows, conditions, actions)
+            continue
+        _, firsts, antecedent = np.unique(rows["antecedent"], return_index=True, return_inverse=True)
+        strengths = np.zeros((len(firsts), len(spaces.actions)), np.float32)
+        strengths[antecedent, actions] = rows["strength"]
+        rows, antecedents = rows.take(firsts), memory.widened(conditions[firsts])
+        for at, heading in _headings(memory).items():
+            values = pc.if_else(pc.equal(rows[heading], NONE_YET), int(memory.blank[at]), rows[heading])
+            antecedents[:, at] = values.cast(pa.int16()).fill_null(ABSENT)
+        roots = np.array(rows["root"].to_pylist(), np.int16)
+        Memory(spaces).check(roots)
+        books[name] = Rulebook(memory, antecedents, strengths, roots)
     return books
+
+
+def _headings(memory: Memory) -> dict[int, str]:
+    """Those of the facts about earlier steps, by position."""
+    return {at: _heading(memory.spaces, fact) for at, fact in enumerate(memory.facts) if fact.ago}
+
+
+def _heading(spaces: Spaces, fact: Fact) -> str:
+    what = {ACTION: "did", UNCHANGED: "unchanged"}.get(fact.about) or f"if {spaces.judgments[fact.about][0]}"
+    return f"{fact.ago} ago {what}"
 
 
 def _to_columns(conditions: np.ndarray, actions: np.ndarray, spaces: Spaces) -> dict[str, Any]:

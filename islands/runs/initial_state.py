@@ -1,7 +1,6 @@
 """The state from which a run goes on: new, from another run's population or pool, or its own checkpoint."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from islands.results.extension import results_of
 from islands.results.folder import read_description, read_settings, read_spaces
 from islands.rules.keys import Codec
 from islands.rules.table import rule_dtype
-from islands.rules.tuning.rulebook import Contexts
+from islands.runs.tuning import check_progress
 from islands.search.population import Population
 from islands.settings.load import for_island
 from islands.settings.model import MAX_GENERATIONS, SECTIONS
@@ -134,15 +133,7 @@ def _checked(state: State, plan: Plan) -> State:
                     raise ValueError(f"island {island} holds another kind of program")
                 config.representation.check(group.genomes)
         if state.tuning:
-            _check_tuning(state.tuning, plan)
+            check_progress(state.tuning, plan)
     except ValueError as error:
         raise InputError(f"the checkpoint does not fit the run's settings: {error}") from None
     return state
-
-
-def _check_tuning(progress: dict[str, Any], plan: Plan) -> None:
-    actions, count = len(plan.spaces.actions), len(progress["antecedents"])
-    contexts = Contexts.fitting(actions, plan.settings.rules.tuning.context)
-    expected = contexts.depth, (count, len(plan.spaces.results)), (sum(contexts.sizes), count, actions + 1)
-    if (progress["depth"], progress["antecedents"].shape, progress["weights"].shape) != expected:
-        raise ValueError("it tunes other rules")

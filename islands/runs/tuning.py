@@ -1,36 +1,107 @@
-"""The last stage of training: the rule-pool actor learns its rules' strengths."""
+"""The last stage of training: the rule-pool actor grows its rules, and learns their strengths."""
+
+from typing import Any
+
+import numpy as np
 
 from islands.cluster.coordinator import Coordinator
 from islands.evaluators.rng import Stream, generator
+from islands.evolution.pacing import Leg
+from islands.evolution.plan import Plan
+from islands.results.format_1_rules import books_from_progress, is_of_format_1
+from islands.rules.keys import ABSENT
 from islands.rules.table import GOOD
 from islands.rules.tuning import antecedents
-from islands.rules.tuning.rulebook import Contexts, Rulebook
+from islands.rules.tuning.memory import Memory
+from islands.rules.tuning.rulebook import Rulebook
 from islands.rules.tuning.tuner import Schedule, Tuner
 
 CALL_SECONDS = 2.0  # at most this much is done again after a loss
+FROM_POOL = 0.1  # of the antecedents, at first
 
 
 def tune(coordinator: Coordinator) -> dict[str, Rulebook] | None:
     """The tuned controllers by name, or None if the run was interrupted first."""
     plan, state, watcher = coordinator.plan, coordinator.state, coordinator.watcher
-    settings, spaces, seed = plan.settings.rules.tuning, plan.spaces, plan.settings.seed
+    settings, spaces, rounds = plan.settings.rules.tuning, plan.spaces, _rounds(plan)
     if not (settings.enabled and state.pool["count"][:, GOOD].any()):
         return {}
-    chosen, shares = antecedents.from_pool(state.pool, spaces, settings.antecedents)
     if not settings.rounds:
-        return {"rules-tuned": Rulebook(chosen, Contexts(len(spaces.actions), 0), shares[None])}
-    if settings.source == "random":
-        chosen = antecedents.at_random(spaces, settings.antecedents, generator(seed, Stream.TUNING))
-    schedule = Schedule(seed, payment=plan.payment, **settings.model_dump(include=set(Schedule._fields)))
+        chosen, shares = antecedents.from_pool(state.pool, spaces, settings.antecedents)
+        return {"rules-tuned": Rulebook(Memory(spaces), chosen, shares, chosen)}
+    if state.tuning and is_of_format_1(state.tuning):
+        if state.tuning["round"] >= rounds:
+            return books_from_progress(spaces, state.tuning)
+        state.tuning = None
     tuner = (
-        Tuner(schedule, spaces, state.tuning)
+        _resumed(plan, state.tuning)
         if state.tuning
-        else Tuner.begin(schedule, spaces, chosen, settings.context)
+        else Tuner.begin(_schedule(plan), _first_book(plan, state.pool))
     )
     watcher.stage("tuning rules")
-    while not (tuner.done or watcher.interrupted):
-        tuner = coordinator.pool.ask("tune", tuner, CALL_SECONDS)
-        coordinator.tuned(tuner.progress)
-        watcher.tuned(tuner.progress["round"], tuner.total_rounds, tuner.progress["curve"][-1][1])
+    paced = coordinator.race.tuning_legs(lambda: tuner.progress["agent_steps"])
+    for leg in paced if plan.is_paced else [Leg(0, rounds, 0.0, 1.0)]:
+        while tuner.has_room(leg):
+            if watcher.interrupted:
+                coordinator.checkpoint()
+                return None
+            tuner = coordinator.pool.ask("tune", tuner, leg, CALL_SECONDS)
+            coordinator.tuned(now := tuner.progress)
+            if plan.is_paced:  # only a guess
+                rounds = round(now["round"] / max(leg.progress(now["agent_steps"], 0), 1e-3))
+            watcher.tuned(now["round"], rounds, now["curve"][-1][1])
+    coordinator.tuned(tuner.progress)  # the last legs may have had no room, and are still to be saved
     coordinator.checkpoint()
-    return tuner.books() if tuner.done else None
+    return tuner.books()
+
+
+def check_progress(progress: dict[str, Any], plan: Plan) -> None:
+    """Raise ValueError unless the plan can go on from it."""
+    if is_of_format_1(progress):
+        books_from_progress(plan.spaces, progress)
+    else:
+        _resumed(plan, progress).check()
+
+
+def _rounds(plan: Plan) -> int:
+    settings = plan.settings.rules.tuning
+    return settings.rounds + (settings.pruning_rounds if settings.size else 0)
+
+
+def _schedule(plan: Plan) -> Schedule:
+    settings = plan.settings.rules.tuning
+    return Schedule(
+        plan.settings.seed,
+        limit=None if settings.source == "random" else settings.antecedents,
+        learning=settings.rounds / max(1, _rounds(plan)),
+        in_rounds=not plan.is_paced,
+        payment=plan.payment,
+        **settings.model_dump(include=set(Schedule._fields)),
+    )
+
+
+def _memory(plan: Plan) -> Memory:
+    settings = plan.settings.rules.tuning
+    return Memory(plan.spaces, settings.context, min(settings.observations, settings.context))
+
+
+def _resumed(plan: Plan, progress: dict[str, Any]) -> Tuner:
+    return Tuner(_schedule(plan), _memory(plan), progress)
+
+
+def _first_book(plan: Plan, pool: np.ndarray) -> Rulebook:
+    settings, spaces, memory = plan.settings.rules.tuning, plan.spaces, _memory(plan)
+    count = int(np.ceil(FROM_POOL * (settings.antecedents - 1))) * (settings.source == "pool")
+    found, shares = antecedents.from_pool(pool, spaces, count)
+    if settings.source == "random":
+        own = antecedents.at_random(
+            memory, settings.antecedents, generator(plan.settings.seed, Stream.TUNING)
+        )
+    else:
+        own = memory.widened(antecedents.basic(spaces, settings.antecedents - len(found)))
+    # After the one that always holds come the pool's, so that they stay where one is there twice.
+    rows = np.insert(own, 1, memory.widened(found), axis=0)
+    strengths = np.insert(np.zeros((len(own), len(spaces.actions)), np.float32), 1, shares, axis=0)
+    roots = np.insert(np.full((len(own), found.shape[1]), ABSENT, np.int16), 1, found, axis=0)
+    kept = antecedents.distinct(rows)
+    return Rulebook(memory, rows[kept], strengths[kept], roots[kept])

@@ -1,75 +1,110 @@
-"""Plays a rulebook and, while it learns, gathers the policy gradient with a learned baseline."""
+"""Plays a rulebook."""
 
 from typing import Any
 
 import numpy as np
 
-from islands.evaluators.controller import MAX_LANES, Controller, Fields
-from islands.evaluators.intrinsics import lowest_bit, u64
+from islands.evaluators.controller import Controller, Fields
+from islands.evaluators.intrinsics import lowest_bit, scratch, u64
 from islands.evaluators.rng import uniform
 from islands.evaluators.spaces import Spaces
 from islands.rules.keys import ABSENT
+from islands.rules.tuning.memory import as_bits
 from islands.rules.tuning.rulebook import Rulebook
 
-BUFFERED_TURNS = 4096
+BLOCK = 16  # words of antecedents that are matched at once, in vector registers
+AT_ONCE = 4  # bits of a word that are listed without asking whether there are so many
 
 
 class Sampler(Controller):
     """It sees the judgments and its own past, and nothing else."""
 
-    constants: tuple[str, ...] = ("actions", "columns", "contexts")
+    constants: tuple[str, ...] = ("actions", "columns", "judged", "seen", "steps")
+    precision: Any = np.float64  # as in an exported policy
 
     def __init__(self, spaces: Spaces, book: Rulebook) -> None:
-        self.actions, self.columns = len(spaces.actions), book.strengths.shape[-1]
-        self.contexts, self.bits = book.contexts.count, book.matching_bits(max(spaces.results))
-        self.table = book.contexts.spread(book.strengths)  # [context, antecedent, column]
-        # Of the antecedents that ask the same judgments, one at most can match.
-        self.most = len(np.unique(np.packbits(book.antecedents != ABSENT, axis=1), axis=0))
+        memory = book.memory
+        self.actions, self.columns = len(spaces.actions), book.strengths.shape[1]
+        self.judged, self.steps = len(spaces.results), memory.steps
+        self.seen = self.judged * (memory.observations + 1)  # the facts that are judgments
+        self.blank, self.starts = memory.blank, memory.starts
+        self.table = book.strengths.astype(self.precision)
+        rows = [
+            as_bits((asked == ABSENT) | (asked == np.arange(int(last) + 1, dtype=np.int16)[:, None]), BLOCK)
+            for asked, last in zip(book.antecedents.T.copy(), memory.blank, strict=True)
+        ]
+        # [block, value and word]: a bit for each antecedent that this value of a fact does not rule out.
+        self.bits = np.array([part.ravel() for part in np.hsplit(np.vstack(rows), rows[0].shape[1] // BLOCK)])
 
     def memory(self, spaces: Spaces) -> Fields:
         return [
-            ("previous", np.uint8, (spaces.agents, len(spaces.results))),
-            ("past", np.int64, (spaces.agents,)),
-            ("sums", np.float32, (self.columns,)),
+            ("facts", self.blank.dtype, (spaces.agents, len(self.blank))),
+            ("last", np.int64, (spaces.agents,)),  # the last action, plus 1
+            ("sums", self.precision, (self.columns,)),
+            # These two only give `scratch` its shapes.
+            ("places", np.uint64, (len(self.blank),)),
+            ("words", np.uint64, (BLOCK,)),
         ]
 
     def prepare(self) -> None:
-        self.matched = np.zeros(self.table.shape[1], np.uint32)
+        self.matched = np.zeros(len(self.table) + AT_ONCE, np.uint32)
+
+    def begin(self, lane: Any) -> None:
+        for agent in range(len(lane.last)):
+            for fact in range(len(lane.places)):
+                lane.facts[agent, fact] = self.blank[fact]
 
     def pick(self, lane: Any) -> int:
-        context = self.context(lane)
-        return self.sample(lane, context, self.matched, self.match(lane, self.matched))
+        self.remember(lane)
+        return self.sample(lane, self.matched, u64(0), self.match(lane, self.matched, u64(0)))
 
-    def context(self, lane: Any) -> int:
-        previous, past = lane.previous[lane.agent], lane.past[lane.agent]
-        unchanged = past != 0
-        for judgment in range(len(previous)):
-            unchanged &= previous[judgment] == lane.judgments[judgment]
-            previous[judgment] = lane.judgments[judgment]
-        return (2 * past + unchanged) % self.contexts
+    def remember(self, lane: Any) -> None:
+        """Make each fact one step older, in the order of `Memory.facts`."""
+        facts, last = lane.facts[lane.agent], lane.last[lane.agent]
+        if self.steps and last:
+            unchanged = True
+            for judgment in range(self.judged):
+                unchanged &= facts[judgment] == lane.judgments[judgment]
+            for fact in range(len(facts) - 1, self.seen, -1):
+                facts[fact] = facts[fact - 1]
+            facts[self.seen], facts[self.seen + self.steps] = last - 1, unchanged
+        for fact in range(self.seen - 1, self.judged - 1, -1):
+            facts[fact] = facts[fact - self.judged]
+        for judgment in range(self.judged):
+            facts[judgment] = lane.judgments[judgment]
 
-    def match(self, lane: Any, matched: Any) -> Any:
-        """List the antecedents that hold, and return how many there are."""
-        count = u64(0)
-        for word in range(self.bits.shape[2]):
-            bits = u64(-1)
-            for judgment in range(lane.previous.shape[1]):
-                bits &= self.bits[judgment, lane.judgments[judgment], word]
-            while bits:
-                matched[count] = u64(64 * word) + lowest_bit(bits)
-                bits &= bits - u64(1)
-                count += u64(1)
-        return count
+    def match(self, lane: Any, matched: Any, end: Any) -> Any:
+        """List the antecedents that hold from `end` on, and return the new end."""
+        facts, places, words = lane.facts[lane.agent], scratch(lane.places), scratch(lane.words)
+        for fact in range(len(places)):
+            places[fact] = u64(self.starts[fact] + facts[fact]) * u64(BLOCK)
+        for block in range(len(self.bits)):
+            for word in range(BLOCK):
+                bits = u64(-1)
+                for fact in range(len(places)):
+                    bits &= self.bits[block, places[fact] + u64(word)]
+                words[word] = bits
+            for word in range(min(BLOCK, (len(self.table) + 63 >> 6) - BLOCK * block)):
+                bits, first = words[word], u64(64 * (BLOCK * block + word))
+                while True:  # a branch for each bit would be guessed wrong
+                    for _ in range(AT_ONCE):
+                        matched[end] = first + lowest_bit(bits | u64(1) << u64(63))
+                        end += u64(bits != 0)
+                        bits &= bits - u64(1)
+                    if not bits:
+                        break
+        return end
 
-    def sample(self, lane: Any, context: int, matched: Any, count: Any) -> int:
+    def sample(self, lane: Any, matched: Any, start: Any, end: Any) -> int:
         """Draw an action. `lane.sums` is left holding each action's probability."""
-        table, sums, highest, total = self.table[context], lane.sums, np.float32(-np.inf), np.float32(0)
+        sums = scratch(lane.sums)
         for column in range(self.columns):
             sums[column] = 0
-        for at in range(count):
-            row = table[matched[at]]
+        for at in range(start, end):
+            rule = matched[at]
             for column in range(self.columns):
-                sums[column] += row[column]
+                sums[column] += self.table[rule, column]
+        highest, total = sums[0], 0.0
         for action in range(self.actions):
             highest = max(highest, sums[action])
         for action in range(self.actions):
@@ -80,110 +115,11 @@ class Sampler(Controller):
             sums[action] /= total
             left -= sums[action]
             chosen += left >= 0
-        chosen = min(chosen, self.actions - 1)
-        lane.past[lane.agent] = (lane.past[lane.agent] * (self.actions + 1) + chosen + 1) % max(
-            1, self.contexts // 2
-        )
-        return chosen
-
-
-class Learner(Sampler):
-    """The book's last column is the baseline. The result is the gradient for each entry of `table`.
-
-    Advantages are estimated as by Schulman and others (2016), with `discount` and `trace`.
-    """
-
-    episodes = 1  # that have buffers
-
-    def __init__(
-        self,
-        spaces: Spaces,
-        book: Rulebook,
-        discount: float,
-        trace: float,
-        reward_scale: float,
-        entropy_bonus: float,
-    ) -> None:
-        super().__init__(spaces, book)
-        self.discount, self.trace, self.reward_scale, self.agents = (
-            discount,
-            trace,
-            reward_scale,
-            spaces.agents,
-        )
-        self.entropy_bonus = entropy_bonus  # a pull towards even chances, so that no action dies out early
-
-    def memory(self, spaces: Spaces) -> Fields:
-        return [*super().memory(spaces), ("buffered", np.int64, (spaces.agents,))]
-
-    def widen(self, episodes: int) -> None:
-        self.episodes, self.together = episodes, (1, MAX_LANES)
-
-    def prepare(self) -> None:
-        shape = self.episodes, self.agents, max(32, BUFFERED_TURNS // self.agents)
-        turn = [("context", np.uint32), ("count", np.uint32), ("action", np.uint32), ("reward", np.float32)]
-        self.turns = np.zeros(shape, [*turn, ("sums", np.float32, (self.columns,))])
-        self.matches = np.zeros((*shape, self.most), np.uint32)
-        self.gradient, self.largest_reward = np.zeros_like(self.table), np.zeros(1)
-
-    def result(self) -> tuple[np.ndarray, float]:
-        return self.gradient, float(self.largest_reward[0])
-
-    def pick(self, lane: Any) -> int:
-        agent = lane.agent
-        self.collect_reward(lane, agent)
-        if lane.buffered[agent] == self.turns.shape[2]:
-            self.learn(lane, agent, False)
-        turn, matched = (
-            self.turns[lane.row, agent, lane.buffered[agent]],
-            self.matches[lane.row, agent, lane.buffered[agent]],
-        )
-        turn.context, turn.count = self.context(lane), self.match(lane, matched)
-        turn.action = self.sample(lane, turn.context, matched, turn.count)
         for column in range(self.columns):
-            turn.sums[column] = lane.sums[column]
-        lane.buffered[agent] += 1
-        return turn.action
-
-    def end(self, lane: Any) -> None:
-        for agent in range(len(lane.buffered)):
-            self.collect_reward(lane, agent)
-            self.learn(lane, agent, lane.terminal)
-
-    def collect_reward(self, lane: Any, agent: Any) -> None:
-        if lane.buffered[agent]:
-            self.turns[lane.row, agent, lane.buffered[agent] - 1].reward = (
-                lane.reward[agent] / self.reward_scale
-            )
-            self.largest_reward[0] = max(self.largest_reward[0], abs(lane.reward[agent]))
-
-    def learn(self, lane: Any, agent: Any, terminal: bool) -> None:
-        """Go back through the buffered turns. Unless the episode ended, the last gives only its value."""
-        count, lane.buffered[agent] = lane.buffered[agent], 0
-        after = advantage = 0.0
-        if count and not terminal:
-            count -= 1
-            after = self.turns[lane.row, agent, count].sums[self.actions]
-        for at in range(count - 1, -1, -1):
-            turn, matched, step = (
-                self.turns[lane.row, agent, at],
-                self.matches[lane.row, agent, at],
-                lane.sums,
-            )
-            value = turn.sums[self.actions]
-            advantage = turn.reward + self.discount * (after + self.trace * advantage) - value
-            after = value
-            for action in range(self.actions):
-                chance = turn.sums[action]
-                step[action] = advantage * ((action == turn.action) - chance) + self.entropy_bonus * (
-                    1 / self.actions - chance
-                )
-            step[self.actions] = advantage
-            gradient = self.gradient[turn.context]
-            for position in range(turn.count):
-                row = gradient[matched[position]]
-                for column in range(self.columns):
-                    row[column] += step[column]
+            lane.sums[column] = sums[column]
+        chosen = min(chosen, self.actions - 1)
+        lane.last[lane.agent] = chosen + 1
+        return chosen
 
 
 def _exp(x: float) -> float:

@@ -12,8 +12,9 @@ from islands.evaluators.spaces import Spaces
 from islands.programs.gnp.graphs import Graphs
 from islands.programs.gnp.settings import GnpSettings
 from islands.rules.keys import ABSENT
-from islands.rules.tuning.controller import Learner
-from islands.rules.tuning.rulebook import Contexts, Rulebook
+from islands.rules.tuning.learner import Learner
+from islands.rules.tuning.memory import Memory
+from islands.rules.tuning.rulebook import Rulebook
 
 
 class Corridor(Environment):
@@ -67,10 +68,11 @@ def test_sarsas_last_update(ends, payment, expected):
 def test_the_tuners_gradient_is_that_of_its_objective(ends, bonus):
     steps, discount, trace, scale = 6, 0.9, 0.7, 4.0
     weights = np.random.default_rng(0).normal(size=(3, 4)).astype(np.float32)
-    book = Rulebook(np.array([[0], [1], [ABSENT]], np.int16), Contexts(3, 0), weights[None])
+    antecedents = np.array([[0], [1], [ABSENT]], np.int16)
+    book = Rulebook(Memory(SPACES), antecedents, weights, antecedents)
     holds = np.array([[t % 2 == 0, t % 2 == 1, True] for t in range(steps)], float)
     for key in keys(np.arange(5)):
-        learner = Learner(SPACES, book, discount, trace, scale, bonus)
+        learner = Learner(SPACES, book, discount, trace).but(reward_scale=scale, entropy_bonus=bonus)
         scores = Arena(Corridor(steps, ends)).play(Batch(learner, np.array([key]), np.array([[key]])))
         actions = np.array(list(np.base_repr(int(scores.objectives[0, 0, 1]), 3).zfill(steps)), int)
         rewards, values = np.arange(1, steps + 1) * (actions + 1) / scale, np.r_[holds @ weights[:, 3], 0]
@@ -87,4 +89,4 @@ def test_the_tuners_gradient_is_that_of_its_objective(ends, bonus):
 
         nudges = 1e-5 * np.eye(weights.size).reshape(-1, *weights.shape)
         slopes = [(objective(weights + nudge) - objective(weights - nudge)) / 2e-5 for nudge in nudges]
-        assert scores.result[0][0].ravel() == pytest.approx(slopes, abs=1e-4)
+        assert scores.result.gradient.ravel() == pytest.approx(slopes, abs=1e-4)

@@ -142,7 +142,7 @@ def test_csv_has_every_rule_and_says_which_were_pruned(probe_run):
         assert float(row["strength"]) == pytest.approx(float(row["fitness"]) + c * int(row["good"]))  # Eq. 1
     rows = list(csv.DictReader(io.StringIO(export(run, "rules-compact", "csv"))))
     assert (sum(not row["pruned"] for row in rows), len(rows)) == (pool["compact"], pool["tuned"])
-    assert all(row["origin"].startswith("island") for row in rows)
+    assert {row["origin"].split()[0] for row in rows} == {"island", "not"}
 
 
 def drawn_by_graphviz(dot):

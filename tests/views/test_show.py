@@ -101,16 +101,16 @@ def test_a_sequence_is_shown_as_steps():
 
 def test_the_rules_that_decided_add_up_to_the_policy(probe_run):
     run, observation = probe_run("gnp"), [1, 0, 0.6, 0.4]
+    before = [[2, 0, 0.1, -1], observation]
     text = show(run, "rules-tuned", observation=observation, after=[2, 0], unchanged=True, limit=0)
     sums = np.zeros(3)
-    for action, strength in re.findall(r"^if .* then (\S+) +(\S+)$", text, re.MULTILINE):
+    for action, strength in re.findall(r"^(?:if .* then|always) (\S+) +(\S+)$", text, re.MULTILINE):
         sums[run.spaces.actions.index(action)] += float(strength)
     program = view_of(run, "rules-tuned").program()
-    seen = program.read(observation)
+    seen, memory = program.read(observation), [program.read(one).results for one in before]
     assert np.exp(sums) / np.exp(sums).sum() == pytest.approx(
-        program.chances(seen, (seen.results, (0, 2))), abs=2e-3
+        program.chances(seen, [(memory[1], 0), (memory[0], 2)]), abs=2e-3
     )
-    assert "nothing changed" in text and "something changed" not in text
 
     text = show(run, "rules", observation=observation, limit=0)
     winner = text.rpartition("Action: ")[2]

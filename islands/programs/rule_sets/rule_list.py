@@ -31,16 +31,12 @@ class RuleList(View):
         """The columns after the sentence. Those of text come first."""
         raise NotImplementedError
 
-    def worded(self, conditions: np.ndarray, rest: Sequence[list[str]] = ([],), which: Any = 0) -> pa.Array:
-        """Each row of conditions, and then the words of `rest[which]`, joined by "and"."""
+    def worded(self, conditions: np.ndarray) -> pa.Array:
+        """Each row of conditions on the judgments, joined by "and"."""
         counts = self.spaces.results
         words = [self.condition(at, [result]) for at, count in enumerate(counts) for result in range(count)]
-        ends = np.broadcast_to(which, len(conditions))
-        places = np.column_stack(
-            [conditions + np.cumsum([0, *counts[:-1]], dtype=np.int32), ends + len(words)]
-        )
-        said = np.column_stack([conditions != ABSENT, np.array(list(map(bool, rest)))[ends]])
-        parts = _texts([*words, *map(" and ".join, rest)]).take(places[said])
+        places, said = conditions + np.cumsum([0, *counts[:-1]], dtype=np.int32), conditions != ABSENT
+        parts = _texts(words).take(places[said])
         lists = pa.LargeListArray.from_arrays(np.r_[0, said.sum(axis=1).cumsum()], parts)
         return pc.binary_join(lists, _texts([" and "])[0])
 

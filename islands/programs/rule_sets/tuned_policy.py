@@ -6,44 +6,63 @@ from typing import Any
 
 from islands.views.policies.base import Program, Seen
 
-Strengths = Mapping[tuple[int, ...], Sequence[float]]
+Conditions = Mapping[tuple[int, int | str], int | None]
 
 
 class TunedRules(Program):
-    """An entry of `rules` is ({judgment: result}, {context: a strength for each action}).
+    """An entry of `rules` is ({(steps ago, what): value}, a strength for each action).
 
-    The context () always holds. Any other is: 1 if the last action left the observation unchanged and
-    else 0, then the earlier actions, the latest first, with -1 for "none yet".
-    An agent's memory is its last results and its earlier actions.
+    `what` is a judgment's number, "action", or "unchanged": 1 if that action left the results as they were,
+    and else 0. A step before the first has the action None.
+    An agent's memory is the (results, action) of its last steps, the latest first.
     """
 
-    def __init__(self, rules: Sequence[tuple[dict[int, int], Strengths]], depth: int, **spaces: Any) -> None:
-        super().__init__(**spaces)
-        self.start = None, (-1,) * depth
-        self.index: dict[tuple[int, ...], dict[tuple[int, ...], list[Strengths]]] = {}
-        for asked, strengths in rules:
-            self.index.setdefault(tuple(asked), {}).setdefault(tuple(asked.values()), []).append(strengths)
+    start = ()
 
-    def chances(self, seen: Seen, memory: Any) -> list[float]:
-        previous, earlier = memory
-        unchanged = int(previous == seen.results)
-        contexts = [(), *((unchanged, *earlier[: level + 1]) for level in range(len(earlier)))]
-        rows = [
-            strengths[context]
-            for judgments, by_results in self.index.items()
-            for strengths in by_results.get(tuple([seen.results[at] for at in judgments]), ())
-            for context in contexts
-            if context in strengths
-        ]
+    def __init__(self, rules: Sequence[tuple[Conditions, Sequence[float]]], **spaces: Any) -> None:
+        super().__init__(**spaces)
+        self.strengths = [strengths for _, strengths in rules]
+        # A set of rules is an integer, with a bit for each.
+        self.asking: dict[tuple[int, int | str], dict[int | None, int]] = {}
+        for number, (conditions, _) in enumerate(rules):
+            for fact, value in conditions.items():
+                by_value = self.asking.setdefault(fact, {})
+                by_value[value] = by_value.get(value, 0) | 1 << number
+        self.indifferent = {fact: ~sum(by_value.values()) for fact, by_value in self.asking.items()}
+        self.depth = max((ago for ago, _ in self.asking), default=0)
+
+    def facts(self, seen: Seen, memory: Any) -> dict[tuple[int, int | str], int]:
+        later = seen.results
+        facts: dict[tuple[int, int | str], int] = {(0, at): result for at, result in enumerate(later)}
+        for ago, (results, action) in enumerate(memory, 1):
+            facts.update({(ago, at): result for at, result in enumerate(results)})
+            facts[ago, "action"], facts[ago, "unchanged"], later = action, results == later, results
+        return facts
+
+    def matching(self, facts: Conditions) -> list[int]:
+        """The positions in `rules` whose conditions hold."""
+        rules, found = (1 << len(self.strengths)) - 1, []
+        for fact, by_value in self.asking.items():
+            rules &= self.indifferent[fact] | by_value.get(facts.get(fact), 0)
+        while rules:
+            found.append(rules.bit_length() - 1)
+            rules ^= 1 << found[-1]
+        return found[::-1]
+
+    def softmax(self, rules: Sequence[int]) -> list[float]:
+        rows = [self.strengths[rule] for rule in rules]
         sums = [sum(column) for column in zip([0.0] * len(self.actions), *rows, strict=True)]
         highest = max(sums)
         weights = [math.exp(one - highest) for one in sums]
         total = sum(weights)
         return [weight / total for weight in weights]
 
+    def chances(self, seen: Seen, memory: Any) -> list[float]:
+        return self.softmax(self.matching(self.facts(seen, memory)))
+
     def step(self, seen: Seen, memory: Any, rng: Any) -> tuple[int, Any]:
         left, action = rng.random(), 0
         for chance in self.chances(seen, memory)[:-1]:
             left -= chance
             action += left >= 0
-        return action, (seen.results, (action, *memory[1])[:-1])
+        return action, ((seen.results, action), *memory)[: self.depth]
