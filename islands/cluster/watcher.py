@@ -45,6 +45,10 @@ class Watcher:
     def stage(self, name: str) -> None:
         log.info(name)
 
+    def opened(self, folder: str) -> None:
+        """Where the run can be read from now on."""
+        self.note(f"Results go to {folder}")
+
     def starting(self, ready: int, total: int) -> None:
         log.info("%d/%d actors started", ready, total)
 

@@ -295,6 +295,7 @@ def _carry_out(
         storage.changed(folder)
 
     watcher = audience.watcher
+    audience.opened(named(folder))
     with started_on(plan, folder, backend, watcher) as executor:
         if changed_to:  # only now, so that a refusal leaves the folder as it was
             _go_on(folder, plan, state, changed_to)

@@ -35,7 +35,7 @@ def test_a_live_run_gives_its_best_so_far(small):
     folder, looks = small.folder(), []
 
     def look(now):
-        run = islands.load(folder)
+        run = islands.load(now.folder)
         answer, policy = answer_of(run), {}
         assert run.status == "unfinished" and len(run.history) == len(looks) + 1
         assert answer.estimate.mean == now.validation == run.curve["score"][-1].as_py()

@@ -20,25 +20,29 @@ class Audience:
     """It stands for `watcher`, which alone is spoken to and can stop the run. `others` follow its course."""
 
     def __init__(self, watcher: Watcher, *others: Watcher) -> None:
-        self.watcher, self._others = watcher, others
+        self.watcher, self._all = watcher, (*others, watcher)
         self.run: Run | None = None
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.watcher, name)
 
     def joined_by(self, other: Watcher) -> Watcher:
-        return cast(Watcher, Audience(self.watcher, other, *self._others))
+        return cast(Watcher, Audience(self.watcher, other, *self._all[:-1]))
+
+    def opened(self, folder: str) -> None:
+        for one in self._all:
+            one.opened(folder)
 
     def begin(self, plan: Plan, state: State, baselines: dict[str, Any]) -> None:
-        for one in (*self._others, self.watcher):
+        for one in self._all:
             one.begin(plan, state, baselines)
 
     def stage(self, name: str) -> None:
-        for one in (*self._others, self.watcher):
+        for one in self._all:
             one.stage(name)
 
     def progress(self, state: State) -> None:
-        for one in (*self._others, self.watcher):
+        for one in self._all:
             one.progress(state)
 
     def ended(self, run: Run) -> Run:

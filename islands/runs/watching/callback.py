@@ -27,6 +27,7 @@ class Progress:
     done: float  #: from 0 to 1
     validation: float  #: the best score so far on validation episodes
     baselines: dict[str, float]  #: theirs on the same episodes
+    folder: str  #: for `islands.load`, `show` and `export`
 
 
 Callback = Callable[[Progress], Any]
@@ -38,6 +39,9 @@ class Caller(Watcher):
     def __init__(self, callback: Callback, watcher: Watcher) -> None:
         self._callback, self._watcher = callback, watcher
         self.error: BaseException | None = None
+
+    def opened(self, folder: str) -> None:
+        self._folder = folder
 
     def begin(self, plan: Plan, state: State, baselines: dict[str, Any]) -> None:
         self._standing, self._told = Standing(plan, state, baselines), sum(state.reached)
@@ -53,7 +57,7 @@ class Caller(Watcher):
         whole = state.agent_steps, state.done, self._standing.best, dict(self._standing.baselines)
         for row in rows.tolist():
             if not (self._watcher.satisfied or self.error is not None):
-                self._call(Progress(*row, *whole))  # type: ignore[call-arg]
+                self._call(Progress(*row, *whole, self._folder))  # type: ignore[call-arg]
 
     def _call(self, now: Progress) -> None:
         try:
