@@ -14,6 +14,7 @@ _HOMES = {
     "islands.api": ["load", "report"],
     "islands.runs.commands": ["evaluate", "replay", "resume", "run"],
     "islands.runs.watching.callback": ["Progress"],
+    "islands.runs.playing": ["play"],
     "islands.problems.own.checker": ["check"],
     "islands.problems.tileworld.as_pettingzoo": ["TileWorldEnv"],
     "islands.evaluators.decisions": ["ChoiceEnvironment", "ContinuousEnvironment", "MaskedEnvironment"],

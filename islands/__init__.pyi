@@ -23,6 +23,7 @@ from islands.runs.commands import evaluate as evaluate
 from islands.runs.commands import replay as replay
 from islands.runs.commands import resume as resume
 from islands.runs.commands import run as run
+from islands.runs.playing import play as play
 from islands.runs.watching.callback import Progress as Progress
 from islands.search.elitist import Elitist as Elitist
 from islands.search.search import Candidates as Candidates

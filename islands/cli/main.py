@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from islands.cli import check, runs, table, views
+from islands.cli import check, play, runs, table, views
 from islands.cluster.watcher import interruptible
 from islands.evaluators.errors import InputError, RunError
 
@@ -15,7 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 _WORKING = runs.run, runs.resume, runs.replay, runs.evaluate, runs.presets, runs.sweep
-for command in (*_WORKING, views.report, views.show, views.export, check.check):
+for command in (*_WORKING, views.report, views.show, views.export, play.play, check.check):
     app.command()(command)
 app.add_typer(table.app, name="table")
 

@@ -1,9 +1,9 @@
 """What a run needs to know of a problem, beyond its environment."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from islands.evaluators.environment import Environment, usual_turns
 from islands.evaluators.spaces import Spaces
 from islands.plugins.resolver import Objects
 from islands.plugins.section import Section
+
+if TYPE_CHECKING:
+    from islands.views.presentation import Presentation
 
 
 class InputFile(NamedTuple):
@@ -80,15 +83,18 @@ class ProblemSection(Section):
     reading: ClassVar[int] = 1
     #: The keys that hold a path.
     paths: ClassVar[tuple[str, ...]] = ()
+    #: Does `build` run a user's code?
+    is_users: ClassVar[bool] = False
     name: str
 
     def build(self, objects: Objects) -> Problem:
         """Read and check the user's files. Only a user's own code may make it import numba."""
         raise NotImplementedError
 
-    def report(self, run: Any, evolved: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-        """Blocks for the page of a stored `Run`, each with its section's title. `evolved` has the views."""
-        return iter(())
+    def presentation(self) -> "Presentation":
+        from islands.views.presentation import Presentation
+
+        return Presentation()
 
     def from_copy(self, key: str, path: str) -> Self:
         """These settings, reading the input `key` from the run folder's copy of it."""

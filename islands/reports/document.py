@@ -6,7 +6,6 @@ from pathlib import Path
 
 import jinja2
 
-import islands
 from islands.storage.files import write_atomically
 from islands.views import view
 from islands.views.page import Figure, Page
@@ -16,7 +15,7 @@ MAX_ROWS = 2000
 
 def write_page(page: Page, folder: Path, formats: Sequence[str]) -> Path:
     templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader([Path(__file__).with_name("page"), *islands.__path__]),
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("page")),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -118,13 +118,15 @@ def _pool(run: Run, last: int) -> Figure:
 
 def _tuning(run: Run) -> Figure:
     rounds, sizes, scores = (run.tuning[name].to_numpy() for name in ("round", "rules", "score"))
-    parts = (("all rules", sizes == sizes[0], BLUE), ("pruning", sizes < sizes[0], ORANGE))
+    is_pruning = rounds > rounds[sizes == sizes.max()].max()
+    parts = (("all rules", ~is_pruning, BLUE), ("pruning", is_pruning, ORANGE))
     stride = -(-len(rounds) // POINTS)
     series = [
         Series(label, rounds[part][::stride] + 1, scores[part][::stride], colour)
         for label, part, colour in parts
         if part.any()
     ]
-    caption = f"On tuning episodes. It began with {sizes[0]:,} rules and ended with {sizes[-1]:,}."
+    counts = [f" In the end, {name} has {book.size:,} rules." for name, book in run.findings.books.items()]
+    caption = "On tuning episodes." + "".join(counts)
     drawing = plot(series, "round", next(iter(run.description["objectives"])))
     return Figure("tuning", "Tuning of rule strengths", drawing, caption)

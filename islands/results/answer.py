@@ -12,6 +12,7 @@ import numpy as np
 
 from islands.evaluators.errors import InputError
 from islands.results.catalogue import views
+from islands.results.folder import home_of
 from islands.results.interval import margin
 from islands.results.run import Run
 from islands.rules.pruning import VIEWS
@@ -180,9 +181,8 @@ def export_command(run: Run, controller: str) -> str:
     view = views(run)[controller]()
     is_refused = isinstance(view, StoredView) and "refusal" in view.stored
     form = "csv --out program.csv" if is_refused else "python --out policy.py"
-    return (
-        f"islands export {legible(shlex.quote(named(run.folder)))} --controller {controller} --format {form}"
-    )
+    folder = legible(shlex.quote(named(home_of(run.folder))))  # an extension's page becomes the run's
+    return f"islands export {folder} --controller {controller} --format {form}"
 
 
 def estimate_of(entry: dict[str, Any]) -> Estimate:

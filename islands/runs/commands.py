@@ -16,6 +16,7 @@ from islands.evaluators.environment import Environment
 from islands.evaluators.errors import InputError
 from islands.evolution.baselines import baseline_of
 from islands.evolution.plan import Plan, make_plan
+from islands.playback.recording import record
 from islands.plugins.resolver import Objects, set_aside
 from islands.reports import write_run_report
 from islands.results import extension
@@ -302,6 +303,7 @@ def _carry_out(
         execute(
             plan, state, folder, executor, audience.joined_by(Scribe(folder, storage.changed)), started, save
         )
+    record(folder, plan)
     if plan.settings.report:
         watcher.stage("writing the report")
         with reporting(folder):

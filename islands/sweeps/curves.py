@@ -1,6 +1,6 @@
 """Each condition's training scores against generations, agent-steps and time, over its finished runs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +39,7 @@ def _of_condition(condition: str, folders: list[Path]) -> Iterator[pa.Table]:
     objective = (settings.objectives or [*directions])[0]
     objective = objective if objective in pursued else pursued[0]
     sign, alike = Goal((), directions, None).sign(objective), np.array(pursued) == objective
-    series = [_series(Run(folder).history, alike, sign) for folder in folders]
+    series = [_series(run.history, alike, sign, _stopped(run)) for run in map(Run, folders)]
     for axis in AXES:
         xs = _grid([one[axis] for one in series], whole=axis == "generation")
         for measure in ("best", "mean"):
@@ -49,20 +49,35 @@ def _of_condition(condition: str, folders: list[Path]) -> Iterator[pa.Table]:
             yield _table({key: [text] * len(xs) for key, text in labels.items()} | {"x": xs}, values)
 
 
-def _series(history: pa.Table, alike: np.ndarray, sign: float) -> dict[str, np.ndarray]:
-    """By generation: the best and the mean of the islands that are `alike`, and what all have spent."""
-    column = {name: history[name].to_numpy() for name in ("island", "best", "mean", *AXES)}
+def _stopped(run: Run) -> list[int]:
+    return [row["island"] for row in run.race.to_pylist() if row["stopped"]]
+
+
+def _series(
+    history: pa.Table, alike: np.ndarray, sign: float, stopped: Sequence[int] = ()
+) -> dict[str, np.ndarray]:
+    """By generation: the best and the mean of the islands that are `alike`, and what all have spent.
+
+    Those that a race `stopped` count only in what was spent. Their generations had another length.
+    """
+    whole = {name: history[name].to_numpy() for name in ("island", "best", "mean", *AXES)}
+    is_out = np.isin(whole["island"], stopped)
+    column = {name: values[~is_out] for name, values in whole.items()}
     generation, own = column["generation"], alike[column["island"]]
-    length = np.bincount(column["island"]).min()
+    length = np.unique(column["island"], return_counts=True)[1].min()
     best, seconds = np.full(generation.max() + 1, np.inf), np.zeros(generation.max() + 1)
     np.fmin.at(best, generation[own], sign * column["best"][own])
     np.maximum.at(seconds, generation, column["seconds"])
+    seconds = np.maximum.accumulate(seconds)
+    meanwhile = np.searchsorted(seconds, whole["seconds"]).clip(max=length - 1)
+    spent = np.bincount(np.where(is_out, meanwhile, whole["generation"]), whole["agent_steps"])
+    counted = len(np.unique(column["island"][own]))
     return {
         "generation": np.arange(1, length + 1),
-        "agent_steps": np.bincount(generation, column["agent_steps"]).cumsum()[:length],
-        "seconds": np.maximum.accumulate(seconds)[:length],
+        "agent_steps": spent.cumsum()[:length],
+        "seconds": seconds[:length],
         "best": sign * best[:length],
-        "mean": np.bincount(generation[own], column["mean"][own])[:length] / alike.sum(),
+        "mean": np.bincount(generation[own], column["mean"][own], length)[:length] / (counted or np.nan),
     }
 
 

@@ -17,6 +17,7 @@ from islands.evaluators.errors import RunError
 from islands.evolution.plan import Plan
 from islands.results.folder import SUMMARY
 from islands.runs.execute import execute
+from islands.runs.playing import recorded
 from islands.storage.files import read_json, write_json
 from islands.sweeps.jobs import seeded
 
@@ -97,6 +98,7 @@ class SweepWorker:
                 self._actors.close_environments()
             write_json(folder / SUMMARY, read_json(folder / SUMMARY) | {"host": socket.gethostname()})
             files = {file.name: file.read_bytes() for file in folder.glob("[!.]*")}
+            files |= recorded(folder, own)
         return relay.poll(stop=True, files=files)
 
     def poll(self, ticket: int, stop: bool) -> Update | None:

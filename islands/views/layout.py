@@ -1,81 +1,91 @@
-"""Draws a diagram as a tree, from left to right. Arrows that the tree has no place for are faint."""
+"""Draws a diagram from left to right, in columns by the distance from its root.
+
+A box lists the ways out of it. The first way to reach a box has an arrow, and the others name their target,
+so no arrows cross and nothing is hidden. On the page, each box takes the focus and each way is a link.
+"""
 
 from collections import defaultdict
 
 import numpy as np
 
 from islands.views.diagram import COLOURS, Arrow, Diagram
-from islands.views.drawing import MUTED, Drawing, Line, Text, clipped, text_width
+from islands.views.drawing import INK, MUTED, WHITE, Drawing, Line, Shape, Text, box, clipped, text_width
 
-ROW, HALF, SIZE, SMALL = 25, 9.5, 11, 10
-_T = np.linspace(0, 1, 15)[:, None]
+HEAD, ROW, GAP, SIZE = 22, 18, 44, 12
+_T = np.linspace(0, 1, 11)[:, None]
 _BEZIER = np.hstack([(1 - _T) ** 3, 3 * _T * (1 - _T) ** 2, 3 * _T**2 * (1 - _T), _T**3])
 
 
 def draw(diagram: Diagram) -> Drawing:
-    depths, branches = _spanning_tree(diagram)
+    leaving = defaultdict(list)
+    for arrow in diagram.arrows:
+        leaving[arrow.source].append(arrow)
+    columns, reached_by = _spanning_tree(leaving)
     labels = [clipped(vertex.label, 48) for vertex in diagram.vertices]
-    widths = [text_width(label, SIZE) + 14 for label in labels]
-    notes = {arrow: clipped(arrow.label, 30) for arrow in diagram.arrows}
-    columns, gaps = np.zeros((2, max(depths.values()) + 2))
-    for vertex, depth in depths.items():
-        columns[depth + 1] = max(columns[depth + 1], widths[vertex])
-        for arrow in branches[vertex]:
-            gaps[depth + 1] = max(gaps[depth + 1], 34 + text_width(notes[arrow], SMALL))
-    lefts, heights = 8 + (columns + gaps).cumsum(), _heights(branches)
-    drawing = Drawing(lefts[-1] + 40, max(heights.values()) + ROW)
+    is_tree = len(reached_by) == len(diagram.arrows)
 
-    def arrow_shapes(arrow: Arrow, in_tree: bool) -> list[Line | Text]:
-        source, target, tag = arrow.source, arrow.target, f"from-{arrow.source}"
-        x0, y0 = lefts[depths[source]] + widths[source], heights[source]
-        x1, y1 = lefts[depths[target]], heights[target]
-        end = max(x0, x1 - text_width(notes[arrow], SMALL) - 9) if in_tree else x1 - 5
-        pull = (end - x0) / 2 if in_tree else 45
-        curve = _BEZIER @ np.array([[x0, y0], [x0 + pull, y0], [end - pull, y1], [end, y1]])
-        line = Line(np.vstack([curve, [x1, y1]]), MUTED, dashed=arrow.rare, tag=tag)
-        note = Text(x1 - 7, y1 - 6, notes[arrow], "end", SMALL, MUTED, tag=tag)
-        if in_tree:
-            head = Line(np.array([[x1, y1], [x1 - 6, y1 - 3], [x1 - 6, y1 + 3]]), fill=MUTED, tag=tag)
-            return [line, note, head]
-        return [line._replace(opacity=0 if arrow.rare else 0.13), note._replace(y=y1 + 7, opacity=0)]
+    def words(arrow: Arrow) -> str:
+        if reached_by.get(arrow.target) is arrow:
+            return clipped(arrow.label, 48) or "then" * (not is_tree)
+        return (
+            f"{clipped(arrow.label, 48) or 'then'} → {clipped(labels[arrow.target].partition(' (')[0], 24)}"
+        )
 
-    tree = {arrow for own in branches.values() for arrow in own}
-    for arrow in sorted(diagram.arrows, key=tree.__contains__):
-        drawing.shapes += arrow_shapes(arrow, arrow in tree)
-    for place, (label, kind, rare) in enumerate(diagram.vertices):
-        x, y, width, (fill, edge) = lefts[depths[place]], heights[place], widths[place], COLOURS[kind]
-        corners = np.array([[0, -HALF], [width, -HALF], [width, HALF], [0, HALF]]) + np.array([x, y])
-        drawing.shapes.append(Line(corners, edge, dashed=rare, fill=fill, tip=label, tag=f"box-{place}"))
-        drawing.shapes.append(Text(x + width / 2, y, labels[place], size=SIZE))
+    drawing, left = Drawing(0, 0), 4.0
+    starts: dict[int, tuple[float, float, float]] = {}  # by target: x, its column's right edge, and y
+    for column in columns:
+        rows = {vertex: [(one, text) for one in leaving[vertex] if (text := words(one))] for vertex in column}
+        widths = {
+            vertex: 14 + max(text_width(text, SIZE) for _, text in [(None, labels[vertex]), *rows[vertex]])
+            for vertex in column
+        }
+        right, top = left + max(widths.values()), 4.0
+        for vertex in column:
+            (_, kind, rare), width, height = diagram.vertices[vertex], widths[vertex], ROW * len(rows[vertex])
+            if vertex in starts:
+                top = max(top, starts[vertex][2] - HEAD / 2)
+                drawing.shapes += _arrow(*starts[vertex], left, top + HEAD / 2, reached_by[vertex].rare)
+            fill, edge = COLOURS[kind]
+            look = {"colour": edge, "dashed": rare}
+            drawing.shapes += [box(left, top + HEAD, width, height, WHITE, **look)] * bool(height)
+            drawing.shapes.append(
+                box(left, top, width, HEAD, fill, tip=labels[vertex], name=f"node-{vertex}", **look)
+            )
+            drawing.shapes.append(Text(left + 7, top + HEAD / 2, labels[vertex], "start", SIZE))
+            heights = {id(arrow): top + HEAD + ROW * (at + 0.5) for at, (arrow, _) in enumerate(rows[vertex])}
+            for arrow, text in rows[vertex]:
+                colour, link = MUTED if arrow.rare else INK, f"node-{arrow.target}"
+                drawing.shapes.append(
+                    Text(left + 7, heights[id(arrow)], text, "start", SIZE, colour, link=link)
+                )
+            for arrow in leaving[vertex]:
+                if reached_by.get(arrow.target) is arrow:
+                    starts[arrow.target] = left + width, right, heights.get(id(arrow), top + HEAD / 2)
+            top += HEAD + height + 8
+        drawing.width, drawing.height, left = right + 4, max(drawing.height, top), right + GAP
     return drawing
 
 
-def _spanning_tree(diagram: Diagram) -> tuple[dict[int, int], dict[int, list[Arrow]]]:
-    """Each vertex's depth, and the arrows by which it first reaches others. Rare ones are the last resort."""
-    leaving, branches, depths = defaultdict(list), defaultdict(list), {0: 0}
-    for arrow in diagram.arrows:
-        leaving[arrow.source].append(arrow)
+def _arrow(x0: float, edge: float, y0: float, x1: float, y1: float, dashed: bool) -> list[Shape]:
+    middle = (edge + x1 - 6) / 2
+    curve = _BEZIER @ np.array([[edge, y0], [middle, y0], [middle, y1], [x1 - 6, y1]])
+    head = Line(((x1, y1), (x1 - 7, y1 - 3.5), (x1 - 7, y1 + 3.5)), fill=MUTED)
+    return [Line(np.vstack([[x0, y0], curve]), MUTED, dashed=dashed), head]
+
+
+def _spanning_tree(leaving: dict[int, list[Arrow]]) -> tuple[list[list[int]], dict[int, Arrow]]:
+    """The vertices at each depth, and the arrow that first reaches each. Rare ones are the last resort."""
+    reached_by: dict[int, Arrow] = {}
     for rare in (False, True):
-        queue = list(depths)
+        queue = [0, *reached_by]
         for vertex in queue:
             for arrow in leaving[vertex]:
-                if arrow.target not in depths and arrow.rare <= rare:
-                    depths[arrow.target] = depths[vertex] + 1
-                    branches[vertex].append(arrow)
+                if arrow.target and arrow.target not in reached_by and arrow.rare <= rare:
+                    reached_by[arrow.target] = arrow
                     queue.append(arrow.target)
-    return depths, branches
-
-
-def _heights(branches: dict[int, list[Arrow]]) -> dict[int, float]:
-    """Each leaf has a row of its own, and a parent is midway between its children."""
-    heights: dict[int, float] = {}
-    order, waiting = [], [0]
-    while waiting:
-        order.append(vertex := waiting.pop())
-        waiting += [arrow.target for arrow in branches[vertex][::-1]]
-        if not branches[vertex]:
-            heights[vertex] = ROW * (len(heights) + 0.8)
-    for vertex in order[::-1]:
-        if own := branches[vertex]:
-            heights[vertex] = (heights[own[0].target] + heights[own[-1].target]) / 2
-    return heights
+    columns = [[0]]
+    while after := [
+        arrow.target for one in columns[-1] for arrow in leaving[one] if reached_by.get(arrow.target) is arrow
+    ]:
+        columns.append(after)
+    return columns, reached_by

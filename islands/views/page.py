@@ -20,6 +20,9 @@ class Table(NamedTuple):
     caption: str = ""
     folded: bool = False
     wide: bool = True
+    best: str | None = None  # the first cell of the row to mark
+    name: str = ""  # for the page's scripts: never a user's text
+    picked: str | None = None  # where a row is picked, to see its part of the section's `members`
 
 
 class Listing(NamedTuple):
@@ -29,7 +32,7 @@ class Listing(NamedTuple):
 
 
 class Widget(NamedTuple):
-    """A part that a script runs. `name` is the path of its .html and .js files within the package."""
+    """A part with a template of its own, `name`.html."""
 
     name: str
     data: Any
@@ -47,3 +50,7 @@ class Page(NamedTuple):
     facts: dict[str, Any]
     notes: list[str]
     sections: dict[str, list[Block]]
+
+
+def better(direction: str) -> str:
+    return f"{'higher' if direction == 'max' else 'lower'} is better"

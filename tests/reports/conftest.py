@@ -1,4 +1,5 @@
 import sys
+from functools import cache
 from pathlib import Path
 
 import pyarrow as pa
@@ -9,12 +10,14 @@ import islands
 from islands import sweep
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "views"))
+sys.path.insert(0, str(Path(__file__).parent))
+from drawn import BRIEF
 from probe import SCRIPT, TINY, TUNED
 
 
 @pytest.fixture(scope="session")
 def tileworld(tmp_path_factory):
-    settings = TINY | {"rules": {"c": [0.1], "tuning": TUNED}}
+    settings = TINY | {"representation": "gnp", "rules": {"c": [0.1], "tuning": TUNED}}
     return islands.run(settings, out=tmp_path_factory.mktemp("tileworld"), inline=True)
 
 
@@ -35,7 +38,7 @@ def allocation(tmp_path_factory):
             at, column, pa.array(names.get(one, one) for one in table[column].to_pylist())
         )
     pq.write_table(table, folder / "table.parquet")
-    changes = {"generations": 3, "islands.population": 12, "validation.episodes": 4, "test.episodes": 4}
+    changes = {"generations": 10, "islands.population": 24, "validation.episodes": 4, "test.episodes": 4}
     changes |= {"problem.table": str(folder / "table.parquet"), "problem.front_episodes": 4}
     return islands.run("allocation", changes, out=folder / "run", inline=True)
 
@@ -47,3 +50,22 @@ def study(tmp_path_factory):
     return sweep(
         {"base": base, "seeds": 2, "conditions": conditions}, out=tmp_path_factory.mktemp("s"), inline=True
     )
+
+
+@pytest.fixture(scope="session")
+def corridor(tmp_path_factory):
+    problem = {"name": "gymnasium", "id": "drawn:Corridor-v0"}
+    return islands.run(BRIEF, {"problem": problem}, out=tmp_path_factory.mktemp("corridor"), inline=True)
+
+
+@pytest.fixture(scope="session")
+def published(tmp_path_factory):
+    """A brief run of a preset, made once."""
+
+    @cache
+    def run(name):
+        changes = {"generations": 2, "islands.population": 12, "validation.episodes": 2, "test.episodes": 2}
+        source = {"problem.name": name, "representation": "gnp"} if name == "ant" else name
+        return islands.run(source, changes, out=tmp_path_factory.mktemp(name), inline=True)
+
+    return run

@@ -1,55 +1,111 @@
+import html
 import json
 import re
 import shutil
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from drawn import BRIEF
 from probe import TINY
 
 import islands
 from islands import report
 from islands.cluster.watcher import Watcher
 from islands.evaluators.errors import InputError
-from islands.problems.tileworld import episode
+from islands.playback.recording import recording_of
+from islands.problems.tileworld.report import Board
+from islands.problems.tileworld.settings import TileWorldSettings
 from islands.reports import progress
-from islands.results.catalogue import views
+from islands.reports.of_run import run_page
+from islands.results.answer import answer_of
 from islands.runs import commands
+from islands.sweeps import curves
 from islands.views.charts import Interval, Series, intervals, plot
 from islands.views.drawing import Line, Text
 
 
-def test_the_episode_is_the_one_that_the_run_tested(tileworld):
-    tests = {(row["controller"], row["episode"]): row for row in tileworld.tests.to_pylist()}
-    for name in ("champion-frozen", "rules-weakened", "rules-tuned"):
-        world = tileworld.settings.problem.build({}).environment
-        frames = episode.record(world, views(tileworld)[name](), tileworld.settings.seed, 300)["frames"]
-        objectives = [frames[-1]["score"], 0]
-        world.outcome(objectives)
-        assert (len(frames), objectives) == (301, [tests[name, 0]["tiles"], tests[name, 0]["shaped"]])
-        cells = np.zeros(22 * 22, int)
-        for cell, kind in (change for frame in frames for change in frame["cells"]):
-            cells[cell] = kind
-        for x, y, heading in frames[-1]["agents"]:
-            cells[22 * y + x] = 4 + heading
-        played = islands.TileWorld.__new__(islands.TileWorld)
-        played.world = world
-        assert "".join(".#TO^>v<"[kind] for kind in cells) == played.to_text().replace("\n", "")
-
-
 def test_a_map_is_read_from_the_folder_and_agents_may_fall(tileworld, tmp_path):
     folder = shutil.copytree(tileworld.folder, tmp_path / "run")
+    (folder / "episode.json").unlink()
     settings = json.loads((folder / "settings.json").read_text())
     settings["problem"] |= {"map": str(tmp_path / "gone.txt"), "falls": True, "steps": 50}
     (folder / "settings.json").write_text(json.dumps(settings))
+    description = json.loads((folder / "run.json").read_text())
+    description["inputs"] = {"map": {"digest": "", "copy": "map.txt"}}
+    (folder / "run.json").write_text(json.dumps(description))
     (folder / "inputs").mkdir()
     (folder / "inputs" / "map.txt").write_text("OOOO.\nO>OT.\nOOOO.\n")
-    page = report(folder).read_text(encoding="utf-8")
-    played = json.loads(re.search(r'id="episode-data">(.*?)</script>', page)[1])
-    assert (played["width"], played["height"]) == (5, 3)
-    assert [played["frames"][at]["agents"] for at in (0, -1)] == [[[1, 1, 1]], [None]]
+    played = recording_of(islands.load(folder), "rules-tuned")
+    numbers = [
+        [one.text for one in played.film.at(at).shapes if isinstance(one, Text)]
+        for at in (0, len(played.rows))
+    ]
+    assert played.rows[0][2:6] == ["hole"] * 4 and numbers == [["0"], []]
+
+
+def test_seven_agents_have_seven_numbers_and_colours():
+    world = TileWorldSettings(agents=7).build({}).environment
+    world._islands_start(1)
+    shapes = Board().picture(world, 0).shapes
+    assert [one.text for one in shapes if isinstance(one, Text)] == list("0123456")
+    assert len({shapes[at - 1].fill for at, one in enumerate(shapes) if isinstance(one, Text)}) == 7
+
+
+def test_the_answer_comes_first_and_all_names_are_explained(tileworld):
+    page, answer = run_page(tileworld.folder), answer_of(tileworld)
+    assert next(iter(page.sections)) == "Answer" and page.sections["Answer"][0].data == answer
+    assert page.sections["Scores"][1].best == answer.controller
+    meanings = dict(row for table in page.sections["Terms"] for row in table.sheet.rows)
+    assert all(meanings[name] for name in (*tileworld.summary["test"], "THD", "MF", "tiles"))
+    tuning = next(one for one in page.sections["Learning"] if one.name == "tuning")
+    tests = tileworld.summary["test"]
+    assert all(
+        f"{name} has {tests[name]['size']:,} rules" in tuning.caption
+        for name in ("rules-tuned", "rules-compact")
+    )
+
+
+@pytest.mark.slow
+def test_a_race_shows_who_was_stopped(tmp_path):
+    islands_ = {"count": 3, "population": 20, "race": True}
+    islands_["overrides"] = {1: {"representation": "decision-tree"}, 2: {"representation": "score-tree"}}
+    settings = {"problem.name": "probe:Probe", "representation": "gnp", "islands": islands_}
+    settings |= {"stop.agent_steps": 2_000_000, "rules.enabled": False, "test.episodes": 4}
+    run = islands.run(settings, out=tmp_path, inline=True)
+    _, table, *_ = run_page(run.folder).sections["Learning"]
+    stopped = {row["entrant"] for row in run.race.to_pylist() if row["stopped"]}
+    assert {row[0] for row in table.sheet.rows if row[2] != "no"} == stopped and len(stopped) == 2
+    assert sorted(row[2] for row in table.sheet.rows) == ["at 30%", "at 55%", "no"]
+    series = curves._series(run.history, np.ones(3, bool), -1, curves._stopped(run))
+    assert series["agent_steps"][-1] == np.sum(run.history["agent_steps"])
+
+
+@pytest.mark.parametrize("name", ["gnp", "gp"])
+def test_a_run_of_the_first_format_has_its_page_and_episode(name, tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[1] / "recovery" / "format-1" / name, tmp_path / name)
+    sections = run_page(folder).sections
+    assert sections["Answer"][0].name == "answer" and len(sections["Episode"][2].sheet.rows) > 10
+    assert report(folder).stat().st_size > 50_000
+
+
+def test_a_sweep_names_its_score_its_direction_and_its_winner(tmp_path):
+    conditions = {
+        "dear": {"problem.arguments.price": 2},
+        "cheap": {},
+        "broken": {"problem.arguments.fails": True},
+    }
+    base = BRIEF | {"problem.name": "drawn:Toll", "generations": 1}
+    stored = islands.sweep({"base": base, "seeds": 6, "conditions": conditions}, out=tmp_path, inline=True)
+    page = html.unescape((tmp_path / "report.html").read_text(encoding="utf-8"))
+    assert "cost of champion (lower is better): “cheap” has the best mean" in page
+    assert "It is clearly ahead of “dear”." in page and "cheap ★" in page and "B is better" in page
+    assert "problem.arguments.price = 2" in page
+    assert re.search(r"<pre[^>]*>[^<]*the bridge\nis down", page)
+    assert recording_of(stored.run("cheap", 0), "champion").rows
 
 
 def test_points_are_drawn_where_the_ticks_say():
@@ -62,13 +118,22 @@ def test_points_are_drawn_where_the_ticks_say():
     assert up["5"] < up["1"] and across["0"] < across["20"]
 
 
+def test_costs_that_are_far_apart_have_a_log_scale():
+    shapes = plot([Series("", [0, 1, 2], [1000, 1, 10], "red")], "x", "y", is_cost=True).shapes
+    heights = next(one for one in shapes if isinstance(one, Line) and one.colour == "red").points[:, 1]
+    up = {one.text: one.y for one in shapes if isinstance(one, Text) and one.anchor == "end"}
+    assert heights.tolist() == [up["1,000"], up["1"], up["10"]]
+    assert up["1"] - up["1,000"] == pytest.approx(3 * (up["1"] - up["10"]))
+
+
 @pytest.mark.parametrize(
     "values",
     [[0, 0], [7, 7], [None, np.inf], [1, np.nan, 2], [-1e308, 1e308], [1e-320, 2e-320], [1e250, 1e290]],
 )
 def test_any_values_can_be_drawn(values):
     line = plot([Series("a", range(len(values)), values, "red", band=(values, values))], "x", "y")
-    for drawing in (line, intervals([Interval("a", values[0], None, None, samples=values)], "x")):
+    costs = plot([Series("a", range(len(values)), values, "red")], "x", "y", is_cost=True)
+    for drawing in (costs, line, intervals([Interval("a", values[0], None, None, samples=values)], "x")):
         assert not re.search("nan|inf", drawing.svg("title"))
 
 

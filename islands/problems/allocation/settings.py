@@ -1,6 +1,5 @@
 """The keys of task allocation."""
 
-from collections.abc import Iterator
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -64,10 +63,10 @@ class AllocationSettings(ProblemSection):
 
         return build_problem(self)
 
-    def report(self, run: Any, evolved: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-        from islands.problems.allocation.report import blocks
+    def presentation(self) -> Any:
+        from islands.problems.allocation.report import AllocationReport
 
-        return blocks(run)
+        return AllocationReport()
 
     def from_copy(self, key: str, path: str) -> Self:
         return self.model_copy(update={key: path, "columns": None})  # the copy has the standard columns

@@ -2,7 +2,7 @@
 
 import hashlib
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -26,3 +26,8 @@ class AntSettings(ProblemSection):
         file = InputFile(hashlib.sha256(text).hexdigest(), "trail.txt", lambda: text)
         # Nothing is random, so a test episode is the training's.
         return Problem(Ant(cells, self.steps), {"trail": file} if self.trail else {}, unseen=False)
+
+    def presentation(self) -> Any:
+        from islands.problems.ant.report import Trail
+
+        return Trail()

@@ -1,6 +1,6 @@
 """The keys of bin packing."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -23,3 +23,8 @@ class BinPackingSettings(ProblemSection):
             formulas={"best-fit": "-left", "sum-of-squares": "alike - alike_after"},
             sizes=dict.fromkeys(("item", "room", "left"), self.capacity) | {"alike": 1, "alike_after": 1},
         )
+
+    def presentation(self) -> Any:
+        from islands.problems.binpacking.report import Bins
+
+        return Bins()

@@ -27,6 +27,7 @@ class Adapter(Environment):
     _islands_simulator: Any = None
     _islands_observation: Any = None  # with `_islands_info`, of the agent whose turn it is
     _islands_info: Any = None
+    _islands_drawn = False  # set in the process that draws its frames
     _islands_former_steps = 1000  # the default when older runs were stored
 
     def __init__(self, steps: int | None = None) -> None:
@@ -34,6 +35,7 @@ class Adapter(Environment):
             self._islands_take_spaces(*self._islands_examine(sample.inner))
             observation, info = self._islands_first(self._islands_prepared(sample.inner))
             self._islands_masks = mask_in(observation, (info or {}).get("action_mask")) is not None
+            self._islands_draws = "rgb_array" in getattr(sample.inner, "metadata", {}).get("render_modes", ())
             before = _global_generators()
             self._islands_prepared(sample.inner).reset(seed=0)
             shares = _global_generators() != before
@@ -129,10 +131,17 @@ class Adapter(Environment):
         if translation.bounds:
             numbers = translation.values(action.tolist()) if self._islands_unbounded else action
             return np.array(numbers, translation.dtype).reshape(translation.shape)
-        if (mask := self._islands_mask()) is not None:
-            action = translation.legal(action, mask)
-        move = self._islands_moves[action]
+        move = self._islands_moves[self._islands_taken(action)]
         return move.copy() if translation.shape else move
+
+    def _islands_taken(self, action: Any) -> Any:
+        """The action that is carried out, which is another where this one is forbidden."""
+        mask = None if self._islands_outputs else self._islands_mask()
+        return action if mask is None else self._islands_translation.legal(action, mask)
+
+    def _islands_render(self) -> Any:
+        self._islands_inner.unwrapped.render_mode = "rgb_array"
+        return self._islands_inner.render()
 
     def _islands_end(self, by_itself: bool) -> int:
         """What `turn` returns when the episode is over."""

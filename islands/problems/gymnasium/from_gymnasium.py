@@ -73,7 +73,8 @@ class Gymnasium(FromGymnasium):
 
     def make(self) -> Any:
         if self.spec:
-            return gymnasium.make(self.spec, **self.arguments | {"disable_env_checker": True})
+            drawn: Any = {"render_mode": "rgb_array"} if self._islands_drawn else {}
+            return gymnasium.make(self.spec, **self.arguments | drawn | {"disable_env_checker": True})
         first: Any = gymnasium.make(self._islands_id, **self.arguments)
         spec: Any = gymnasium.spec(first.unwrapped.spec.id)
         creator = spec.entry_point if callable(spec.entry_point) else load_env_creator(spec.entry_point)

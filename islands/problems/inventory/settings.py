@@ -1,7 +1,7 @@
 """The keys of the inventory."""
 
 import math
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -33,6 +33,11 @@ class InventorySettings(ProblemSection):
             },
             sizes=dict.fromkeys(inventory.measurements, self.demand),
         )
+
+    def presentation(self) -> Any:
+        from islands.problems.inventory.report import Stock
+
+        return Stock()
 
 
 def _around(mean: float, deviations: int, most: int) -> list[int]:

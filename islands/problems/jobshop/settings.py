@@ -1,6 +1,6 @@
 """The keys of the job shop."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -36,3 +36,8 @@ class JobShopSettings(ProblemSection):
         sizes |= dict.fromkeys(("TIS", "DUE", "SLACK"), time * self.machines)
         sizes |= {"NIQ": 10, "NOR": self.machines, "WKR": time * self.machines // 2}
         return ScaledProblem(shop, formulas=RULES, sizes=sizes)
+
+    def presentation(self) -> Any:
+        from islands.problems.jobshop.report import Gantt
+
+        return Gantt()

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from inspect import isfunction
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import Field, JsonValue
 
@@ -58,6 +58,7 @@ class FunctionProblem(Problem):
 class OwnSettings(ProblemSection):
     """The keys of any environment that is not built in."""
 
+    is_users: ClassVar[bool] = True
     arguments: dict[str, JsonValue] = {}
     cuts: int = Field(7, ge=1, le=255)
 

@@ -1,7 +1,6 @@
 """The keys of the tile-world."""
 
 import hashlib
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -82,12 +81,10 @@ class TileWorldSettings(ProblemSection):
         varies = self.respawn or bool(world.scattered.any())  # or each test is the training's world
         return TileWorldProblem(world, inputs, unshaped={"shaped": "tiles"}, unseen=varies)
 
-    def report(self, run: Any, evolved: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-        from islands.problems.tileworld.episode import blocks
+    def presentation(self) -> Any:
+        from islands.problems.tileworld.report import Board
 
-        stored = self.from_copy("map", str(run.folder / "inputs" / "map.txt")) if self.map else self
-        world: Any = stored.build({}).environment
-        return (("Episode", block) for block in blocks(world, run, evolved))
+        return Board()
 
     def _to_add(self, layout: maps.Map, key: str, kind: int, default: int) -> int:
         """A count is the world's total. Left out, it is what the map shows, or else the paper's."""

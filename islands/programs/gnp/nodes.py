@@ -14,10 +14,7 @@ class NodeView(View):
     """A function is a judgment's number or, counting on from the judgments, an action's."""
 
     remembers = ("node",)
-    legend = (
-        "Blue nodes ask and orange ones act. Dark arrows are the shortest ways from the start. "
-        "Point at a node to see all its links."
-    )
+    legend = "Blue nodes ask and orange ones act. Arrows are the shortest ways from the start."
     start: int
     nodes: dict[int, Any]  # those that an agent can reach
 

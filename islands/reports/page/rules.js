@@ -1,53 +1,43 @@
-(() => {
-  const part = (name) => document.getElementById(`rules-${name}`);
+if (byId("rules-data")) {
+  const part = (name) => byId(`rules-${name}`);
   const lists = JSON.parse(part("data").textContent);
   const table = part("table");
-  let order = null; // [column, direction]
+  const chosen = () => lists[part("controller").selectedIndex];
 
-  function addRow(parent, kind, cells, labels) {
-    const row = parent.insertRow();
-    cells.forEach((text, at) => {
-      const cell = row.appendChild(document.createElement(kind));
-      cell.textContent = text;
-      if (at >= labels) cell.className = "n";
-    });
-    return row;
+  // A search is written as a rule is. Each of its phrases is found as whole words, so HD is not THD.
+  function matching(list, ending) {
+    const phrases = part("search").value.trim().replace(/\s+/g, " ").replace(/^if /i, "").split(/,? and,?(?: |$)|,? (?=then\b)/i);
+    const literal = (phrase) => phrase.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+    const patterns = phrases.filter(Boolean).map((phrase) => new RegExp(`(?:^|[\\s(])${literal(phrase)}${ending}`, "i"));
+    return list.rows.filter((row) => patterns.every((pattern) => pattern.test(row.slice(0, list.labels).join("\n"))));
   }
 
-  function fill() {
-    const list = lists[part("controller").selectedIndex];
-    const phrases = part("search").value.toLowerCase().split(",").map((one) => one.trim().replace(/\s+/g, " "));
-    const rows = list.rows.filter((row) => {
-      const text = row.slice(0, list.labels).join("\n").toLowerCase();
-      return phrases.every((phrase) => text.includes(phrase));
-    });
-    if (order) {
-      const [at, direction] = order;
-      const number = (row) => Number(row[at].replaceAll(",", ""));
-      const words = new Intl.Collator("en", { numeric: true });
-      rows.sort((a, b) => direction * (at < list.labels ? words.compare(a[at], b[at]) : number(b) - number(a)));
-    }
-    table.tHead.replaceChildren();
-    table.tBodies[0].replaceChildren();
-    for (const cell of addRow(table.tHead, "th", list.headings, list.labels).cells) {
-      cell.onclick = () => {
-        order = [cell.cellIndex, order?.[0] === cell.cellIndex ? -order[1] : 1];
-        fill();
-      };
-    }
+  function search() {
+    const list = chosen();
+    const whole = matching(list, "(?:$|[\\s,)])");
+    // A last word that no rule has is one that is still being typed.
+    const word = part("search").value.trim().toLowerCase().split(/\s/).pop();
+    const isWord = list.rows.some((row) => row[0].toLowerCase().split(/[\s,]+/).includes(word));
+    const rows = whole.length || isWord ? whole : matching(list, "");
     const pruned = list.headings.indexOf("pruned");
-    for (const row of rows) {
-      addRow(table.tBodies[0], "td", row, list.labels).classList.toggle("pruned", Boolean(row[pruned]));
-    }
-    part("caption").textContent = list.caption;
+    fillBody(table, rows, list.labels, (row) => (row[pruned] ? "pruned" : ""));
+    sortRows(table);
     part("count").textContent = `${rows.length} of ${list.rows.length}`;
   }
 
-  for (const list of lists) part("controller").add(new Option(list.name));
-  part("controller").onchange = () => {
-    order = null;
-    fill();
-  };
-  part("search").oninput = fill;
-  fill();
-})();
+  function choose() {
+    const list = chosen();
+    table.tHead.rows[0].replaceChildren();
+    list.headings.forEach((text, at) => {
+      const heading = table.tHead.rows[0].appendChild(document.createElement("th"));
+      heading.className = at < list.labels ? "" : "n";
+      heading.appendChild(document.createElement("button")).textContent = text;
+    });
+    part("caption").textContent = list.caption;
+    search();
+  }
+
+  part("controller").onchange = choose;
+  part("search").oninput = search;
+  choose();
+}
