@@ -17,6 +17,8 @@ SEARCHES = Registry(
         "pareto": "islands.search.pareto:Pareto",
         "nsga2": "islands.search.nsga2:Nsga2",
         "growth": "islands.search.growth:Growth",
+        "racing": "islands.search.racing:Racing",
+        "memetic": "islands.search.memetic:Memetic",
     },
 )
 

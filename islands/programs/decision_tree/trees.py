@@ -10,6 +10,7 @@ from islands.evaluators.spaces import Spaces
 from islands.programs.decision_tree.controller import Decider, TracedDecider
 from islands.programs.representation import Mode
 from islands.programs.trees.breeder import Breeder
+from islands.programs.trees.entrants import MOST_NODES, for_a_front, racing
 from islands.programs.trees.settings import TreeSettings
 from islands.programs.trees.trees import Trees
 
@@ -38,6 +39,13 @@ class DecisionTrees(Trees):
         breeder = Breeder(settings, arities, inner, leaves, np.ones(len(leaves)), depth, weighted=False)
         names = [*(name for name, _ in spaces.judgments), *spaces.actions, *sequences]
         self.set_up(settings, spaces, names, breeder)
+
+    @classmethod
+    def entrants(cls, spaces: Spaces, episodes: int, objectives: int) -> list[dict[str, Any]]:
+        if not spaces.results:
+            return []
+        search = racing(episodes) if objectives == 1 else for_a_front(episodes)
+        return [search | {"tree.max_nodes": max(MOST_NODES, 2 * max(spaces.results))}]
 
     def controller(self, genomes: np.ndarray, mode: Mode) -> Controller:
         return Decider(genomes, self.spaces)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,10 +11,11 @@ from islands.evaluators.controller import Controller, Helpers
 from islands.evaluators.errors import InputError
 from islands.evaluators.spaces import Spaces
 from islands.plugins.resolver import Objects
-from islands.programs.numeric.decoders import Bands, Decoder, decoder_for
+from islands.programs.numeric.decoders import Bands, Decoder, Scores, decoder_for
 from islands.programs.numeric.program import NumericProgram
 from islands.programs.primitives import BUILT_IN, Primitive
 from islands.programs.representation import Mode
+from islands.programs.score_tree.entrants import entrants
 from islands.programs.score_tree.interpreter import Interpreter, dispatcher, evaluate
 from islands.programs.trees.breeder import Breeder
 from islands.programs.trees.settings import PAPERS_OPERATORS, USUAL_OPERATORS, TreeSettings
@@ -93,6 +94,15 @@ class ScoreTrees(Trees, NumericProgram):
     def settled(cls, section: TreeSettings, spaces: Spaces) -> TreeSettings:
         operators = _operators(section, decoder_for(spaces, section.decoder))
         return section.model_copy(update={"operators": operators})
+
+    @classmethod
+    def entrants(cls, spaces: Spaces, episodes: int, objectives: int) -> list[dict[str, Any]]:
+        return entrants(spaces, episodes, objectives)
+
+    @property
+    def competing(self) -> bool:
+        """Are its trees the scores of actions?"""
+        return isinstance(self.decoder, Scores)
 
     def controller(self, genomes: np.ndarray, mode: Mode) -> Controller:
         return Interpreter(genomes, self)

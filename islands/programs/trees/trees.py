@@ -28,6 +28,16 @@ class Trees(BuiltIn):
     def layout(self) -> Hashable:
         return self.dtype, self.settings.max_depth, *(self.names[function] for function in self.breeder.inner)
 
+    @property
+    def count(self) -> int:
+        """The trees in a program."""
+        return self.dtype.itemsize // self.tree_dtype.itemsize
+
+    @property
+    def most_nodes(self) -> int:
+        """For searches that limit a whole program: `max_nodes` for each number decided, or for an action."""
+        return max(self.count, self.settings.max_nodes * max(1, len(self.spaces.outputs)))
+
     def random(self, count: int, rng: np.random.Generator) -> np.ndarray:
         genomes = np.zeros(count, self.dtype)
         self._vary(genomes.view(self.tree_dtype), True, rng)
@@ -44,7 +54,7 @@ class Trees(BuiltIn):
 
     def trees(self, genomes: np.ndarray) -> np.ndarray:
         """The same memory, as [individual, tree]."""
-        return np.ascontiguousarray(genomes).view(self.tree_dtype).reshape(len(genomes), -1)
+        return np.ascontiguousarray(genomes).view(self.tree_dtype).reshape(len(genomes), self.count)
 
     def sizes(self, genomes: np.ndarray) -> np.ndarray:
         return self.trees(genomes)["size"][:, :, 0].sum(axis=1, dtype=np.int64)

@@ -1,0 +1,33 @@
+"""The settings with which score trees enter a race."""
+
+from typing import Any
+
+from islands.evaluators.spaces import Spaces
+from islands.programs.numeric.decoders import MAX_SCORES
+from islands.programs.trees.entrants import MOST_NODES, for_a_front, racing
+from islands.programs.trees.settings import USUAL_OPERATORS
+
+TUNING = 0.65  # the share of a memetic search's episodes that go to its local search
+FEW_ACTIONS = 8
+
+
+def entrants(spaces: Spaces, episodes: int, objectives: int) -> list[dict[str, Any]]:
+    """Two ways to decide where actions may or may not be in order; or else two searches, which share migrants."""
+    tree = {"max_depth": 12, "operators": USUAL_OPERATORS, "weights": "unit", "edit_rate": 0.5}
+    forms = [{f"tree.{key}": value for key, value in (tree | form).items()} for form in _forms(spaces)]
+    if objectives > 1:
+        return [form | for_a_front(episodes) for form in forms]
+    memetic = racing(episodes, 1 - TUNING) | {"selection.method": "memetic"}
+    return [form | memetic for form in forms] + [forms[0] | racing(episodes)] * (len(forms) == 1)
+
+
+def _forms(spaces: Spaces) -> list[dict[str, Any]]:
+    actions = len(spaces.actions)
+    if not actions:
+        return [{"max_nodes": MOST_NODES}]
+    # Bands lie on both sides of 0, so that a sum of signed inputs reaches them all.
+    bands = {"max_nodes": MOST_NODES, "decoder": "bands", "threshold": 1 - actions / 2}
+    scores = {"max_nodes": max(MOST_NODES, 2 * actions), "decoder": "scores", "initial_depth": 1}
+    if actions > MAX_SCORES or (actions == 2 and not spaces.masked):
+        return [bands]
+    return [scores] if spaces.masked else [scores, bands] if actions <= FEW_ACTIONS else [bands, scores]
