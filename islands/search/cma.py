@@ -32,7 +32,7 @@ class Gaussian(NamedTuple):
 
     def updated(self, normals: np.ndarray, ranks: np.ndarray) -> "Gaussian":
         """`ranks` is lower for better samples, and equal for ties."""
-        count, size = normals.shape
+        size = len(self.mean)
         weights, contrasts, mass = _weights(ranks)
         rate = (mass + 2) / (size + mass + 5)
         rank_one = 2 / ((size + 1.3) ** 2 + mass)

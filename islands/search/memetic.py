@@ -76,7 +76,7 @@ class Memetic(Racing):
         tuner.begin(stem)
 
     def hold_contest(self, population: Population, tuner: Tuner) -> Playing[bool]:
-        """What was tuned, pruned and whole, meets the champion and the population's best. Did it win clearly?"""
+        """The tuned program, pruned and whole, races the champion and the leaders. Did it clearly win?"""
         state, referee, whole = tuner.state, tuner.referee, centre_of(self.kind, tuner.state)
         pruned = yield from self.simplifier.simplified(
             join([whole, population.genomes]), state, tuner.rng, referee

@@ -29,13 +29,13 @@ class Tuner:
 
     def begin(self, genome: np.ndarray) -> None:
         free = np.sort(self.rng.permutation(tunable(self.kind, genome))[:MOST_WEIGHTS])
-        values, steps, functions = (
-            self.kind.trees(genome)[name].ravel()[free].astype(float)
-            for name in ("value", "momentum", "function")
-        )
-        least = LEAST_SHARE * abs(values) + 1e-6 * self.kind.breeder.units[functions.astype(int)]
+        trees = self.kind.trees(genome).ravel()
+        values, steps = (trees[name].ravel()[free].astype(float) for name in ("value", "momentum"))
+        units = self.kind.breeder.units[trees["function"].ravel()[free]]
+        # The deviation of a weight that does nothing would otherwise grow without end.
+        least, most = LEAST_SHARE * abs(values) + 1e-6 * units, 2 * units * max(1, *abs(values) / units)
         self.state.update(tuned=genome, free=free, steps=0, lowest=math.inf, stalled=0)
-        self._move_to(values, np.maximum(WIDENING * abs(steps), least))
+        self._move_to(values, (WIDENING * abs(steps)).clip(least, most))
 
     def scatter(self, count: int) -> Playing[None]:
         """Move to the best of many samples, near and far: a mean of them would miss a narrow success."""
@@ -61,8 +61,10 @@ class Tuner:
         )
         scores = np.column_stack([results.violation, results.means])
         ranks = np.unique(scores, axis=0, return_inverse=True)[1].ravel()
-        # On a plateau, look further.
-        gaussian = gaussian.updated(normals, ranks) if ranks.any() else gaussian.widened(1.5)
+        if ranks.any():
+            gaussian = gaussian.updated(normals, ranks)
+        elif state["steps"] < STEPS:  # a plateau: look further
+            gaussian = gaussian.widened(1.4)
         # Noise shakes the mean about, so its recent average is better.
         rate = 1 if referee.is_steady else max(0.3, 2 / (state["steps"] + 2))
         centre = state["centre"] + rate * (gaussian.mean - state["centre"])

@@ -12,7 +12,7 @@ FEW_ACTIONS = 8
 
 
 def entrants(spaces: Spaces, episodes: int, objectives: int) -> list[dict[str, Any]]:
-    """Two ways to decide where actions may or may not be in order; or else two searches, which share migrants."""
+    """Two decoders, where the actions may be in order or not. Or else two searches, which share migrants."""
     tree = {"max_depth": 12, "operators": USUAL_OPERATORS, "weights": "unit", "edit_rate": 0.5}
     forms = [{f"tree.{key}": value for key, value in (tree | form).items()} for form in _forms(spaces)]
     if objectives > 1:
@@ -27,7 +27,7 @@ def _forms(spaces: Spaces) -> list[dict[str, Any]]:
         return [{"max_nodes": MOST_NODES}]
     # Bands lie on both sides of 0, so that a sum of signed inputs reaches them all.
     bands = {"max_nodes": MOST_NODES, "decoder": "bands", "threshold": 1 - actions / 2}
-    scores = {"max_nodes": max(MOST_NODES, 2 * actions), "decoder": "scores", "initial_depth": 1}
+    scores = {"max_nodes": max(MOST_NODES, 4 * actions), "decoder": "scores", "initial_depth": 1}
     if actions > MAX_SCORES or (actions == 2 and not spaces.masked):
         return [bands]
     return [scores] if spaces.masked else [scores, bands] if actions <= FEW_ACTIONS else [bands, scores]

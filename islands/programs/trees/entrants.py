@@ -8,7 +8,7 @@ GENERATIONS = 100
 
 
 def episodes_each(episodes: float) -> float:
-    """How many it takes to score a program roughly. A larger budget goes half on that, half on more programs."""
+    """How many it takes to score a program roughly. A larger budget buys both these and more programs."""
     return math.sqrt(episodes) / 64
 
 
