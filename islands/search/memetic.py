@@ -43,7 +43,7 @@ class Memetic(Racing):
         children = yield from self.raced_children(population, rng, referee)
         tuner, bred = Tuner(self.kind, state, rng, referee), referee.spent
         # A contest may cost more than a generation's share, and the next ones then pay that back.
-        allowed = state.get("credit", 0) + self.ratio * (bred + self.config.size * referee.final)
+        allowed = state.get("credit", 0) + self.ratio * (bred + self.config.size * self.final_episodes(state))
         if "tuned" not in state:
             yield from self.start_afresh(population, tuner)
         while referee.spent - bred < allowed:

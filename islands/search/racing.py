@@ -39,6 +39,8 @@ class Racing(InRounds):
         self, population: Population, rng: np.random.Generator, referee: Referee
     ) -> Playing[np.ndarray]:
         places, episodes = self.elitist.children, self.config.episodes
+        if referee.is_steady:  # better programs may yet meet noise
+            yield from referee.play(population.genomes[:2], 2, at_least=2)
         children = self.new_children(population, BROOD * places, rng)
         results = yield from referee.play(children, math.ceil(episodes / 4))
         if not referee.is_steady:

@@ -58,7 +58,7 @@ class Referee:
 
     def __init__(self, episodes: int, state: SearchState) -> None:
         """The final round has the first `episodes`."""
-        self.episodes, self.next, self.state, self.spent = episodes, episodes, state, 0
+        self.next, self.state, self.spent = episodes, state, 0
         self.progress = state.get("progress", 0.5)
         # Episodes may turn out much shorter than was planned for. The run then affords more of them.
         foreseen = state.get("played", 0) / max(self.progress, 0.01)
@@ -67,13 +67,7 @@ class Referee:
 
     @property
     def is_steady(self) -> bool:
-        """Have programs differed from each other, and none from one episode to the next?"""
-        return self.state.get("noise") == 0
-
-    @property
-    def final(self) -> int:
-        """The episodes of the final round."""
-        return 1 if self.is_steady else self.episodes
+        return _is_steady(self.state)
 
     def play(self, genomes: np.ndarray, episodes: int, at_least: int = 1) -> Playing[Results]:
         count = at_least if self.is_steady else max(at_least, episodes)
@@ -114,7 +108,11 @@ class InRounds(Search):
             return state["rounds"].send(state.pop("scored", None))
         except StopIteration as end:
             del state["rounds"]
-            return Candidates(end.value, range(Referee(self.config.episodes, state).final))
+            return Candidates(end.value, range(self.final_episodes(state)))
+
+    def final_episodes(self, state: SearchState) -> int:
+        """Rules are traced for many generations at once, which must then have as many episodes each."""
+        return 1 if _is_steady(state) and not self.config.representation.gives_rules else self.config.episodes
 
     def tell(self, scored: Scored, state: SearchState) -> None:
         if "rounds" in state:
@@ -122,3 +120,8 @@ class InRounds(Search):
         costs = scored.episode_costs[np.isfinite(scored.population.violation)]
         if costs.shape[1] > 1 and (costs != costs[:1, :1]).any():
             state["noise"] = int(state.get("noise") or (costs != costs[:, :1]).any())
+
+
+def _is_steady(state: SearchState) -> bool:
+    """Have programs differed from each other, and none from one episode to the next?"""
+    return state.get("noise") == 0
