@@ -181,7 +181,8 @@ def export_command(run: Run, controller: str) -> str:
     view = views(run)[controller]()
     is_refused = isinstance(view, StoredView) and "refusal" in view.stored
     form = "csv --out program.csv" if is_refused else "python --out policy.py"
-    folder = legible(shlex.quote(named(home_of(run.folder))))  # an extension's page becomes the run's
+    # An extension's results become the run's only once it has finished.
+    folder = legible(shlex.quote(named(home_of(run.folder) if run.status == "finished" else run.folder)))
     return f"islands export {folder} --controller {controller} --format {form}"
 
 

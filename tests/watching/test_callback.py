@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import islands
+from islands.results.answer import answer_of
 
 PACED = {"generations": None, "stop.agent_steps": 200_000}
 
@@ -67,6 +68,18 @@ def test_it_can_end_an_extension(small):
     options = {"objects": [small.problem], "inline": True, "progress": False}
     run = islands.resume(small(), {"generations": 99}, callback=lambda now: now.generation >= 14, **options)
     assert (run.summary["stopped_by"], run.summary["generations"], run.pending) == ("callback", 14, False)
+
+
+def test_the_answer_of_an_extension_under_way_exports_its_own_best(small):
+    commands, first = [], small()
+
+    def look(now):
+        commands.append(answer_of(islands.load(now.folder)).export)
+
+    islands.resume(
+        first, {"generations": 13}, objects=[small.problem], inline=True, progress=False, callback=look
+    )
+    assert commands[0].startswith(f"islands export {first.folder}/pending-extension ")
 
 
 def test_what_cannot_be_called_is_refused_before_the_run(small, tmp_path):
