@@ -16,7 +16,7 @@ _SPLIT = np.dtype([("gain", np.float64), ("fact", np.int64), ("value", np.int64)
 
 
 def children(memory: Memory, parents: np.ndarray, votes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each antecedent with its best further condition, and the gain: a chi-squared statistic."""
+    """Each antecedent with its best further condition, and the gain: about a chi-squared statistic."""
     from islands.evaluators.jit.kernels import run  # `show` imports this module, and needs no numba
 
     rows = [
@@ -93,8 +93,11 @@ def _count(votes: Any, members: Any, starts: Any, tally: Any) -> None:
 
 
 def _gain(part: int, whole: int) -> float:
-    """The square of the part's votes beyond its share of the whole's, over their variance."""
+    """The square of the part's votes beyond its share of the whole's, over their variance.
+
+    This favours small parts, whose rules take less time, since they hold less often.
+    """
     variance = whole & 0xFFFF_FFFF
     share = (part & 0xFFFF_FFFF) / max(1, variance)
     excess = ((part >> 32) - share * (whole >> 32)) / UNIT
-    return excess * excess / (variance / UNIT * share * (1 - share) + DOUBT)
+    return excess * excess / (variance / UNIT * share + DOUBT)

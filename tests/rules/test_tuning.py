@@ -148,7 +148,7 @@ def test_an_antecedent_gains_the_condition_by_which_its_votes_differ_most():
     grown, gains = children(MEMORY, parents, votes)
     assert np.flatnonzero(grown[0] != ABSENT).tolist() == [0, 4] and gains[1] < 20
     weights, inside = votes["weight"][facts[:, 0] == 1], facts[facts[:, 0] == 1, 4] == 1
-    excess, variance = (weights - weights.mean())[inside].sum(), len(weights) * inside.var()
+    excess, variance = (weights - weights.mean())[inside].sum(), inside.sum()
     assert gains[0] == pytest.approx(2 * excess**2 / (variance + 10))  # once for each action
 
 
