@@ -51,7 +51,9 @@ def books_to_table(books: dict[str, Rulebook], spaces: Spaces) -> pa.Table:
         columns = {
             "controller": pa.repeat(name, len(action)),
             "antecedent": antecedent,
-            "root": pa.FixedSizeListArray.from_arrays(book.roots[antecedent].ravel(), judgments),
+            "root": pa.ListArray.from_arrays(
+                judgments * np.arange(len(action) + 1), book.roots[antecedent].ravel()
+            ),
             **_to_columns(conditions[:, :judgments], action.astype(np.int16), spaces),
             "strength": book.strengths[antecedent, action],
         }
@@ -63,6 +65,8 @@ def books_to_table(books: dict[str, Rulebook], spaces: Spaces) -> pa.Table:
 
 
 def books_from_table(table: pa.Table, spaces: Spaces) -> dict[str, Rulebook]:
+    if not len(table):  # as in every run without judgments
+        return {}
     steps, observations = (
         sum(_heading(spaces, Fact(ago + 1, about)) in table.column_names for ago in range(MAX_STEPS))
         for about in (ACTION, 0)

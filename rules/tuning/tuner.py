@@ -19,7 +19,7 @@ from islands.rules.tuning.worth import best_rules, centred, contributions
 
 BATCHES = 2  # fixed, so that the gradient is summed in one order however many evaluators there are
 MOMENTUM, MEMORY = 0.8, 0.98  # Adam's
-TRACE = 0.92
+TRACE = 0.95
 ENTROPY_BONUS = 0.002  # at first; it falls to 0
 BASELINE_RATE = 0.02  # times the strengths' rate
 PRICE = 8.0  # of a vote, in mean stakes

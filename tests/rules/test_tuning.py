@@ -230,3 +230,8 @@ def test_an_explanation_counts_the_rules_that_are_known_to_hold(past, total, is_
 def test_centring_keeps_the_policy_and_frees_the_rule_that_leaves_least():
     strengths, variance = np.array([[1.0, 2, 7], [1, 2, 7]]), np.array([[1.0, 1, 1], [1, 1, 9]])
     assert centred(strengths, variance).tolist() == [[-1, 0, 5], [-6, -5, 0]]
+
+
+def test_a_problem_without_judgments_or_actions_stores_no_rules():
+    spaces = Spaces({}, ["level"], [], [], 0, 1)
+    assert books_from_table(books_to_table({}, spaces), spaces) == {}
