@@ -3,7 +3,9 @@
 import itertools
 import json
 import os
-import threading
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from pyarrow import fs
@@ -65,37 +67,20 @@ def test_a_live_front_has_the_archives_scores(small):
 
 
 def test_reading_in_a_loop_never_fails_and_changes_nothing(small, calm, place):
-    (out, folder), ended, read, seen, errors = place, threading.Event(), threading.Event(), [], []
+    out, folder = place
+    command = [sys.executable, Path(__file__).with_name("reader.py"), out, folder]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as reader:
 
-    def loop():
-        while not (folder / "run.json").exists() or not (folder / "summary.json").exists():
-            if ended.wait(0.001):
-                return
+        def let_it_read(now):
+            if now.generation % 4 == now.island == 0:
+                assert f"unfinished {2 * now.generation + 1}\n" in iter(reader.stdout.readline, "")
+
         try:
-            while not ended.is_set():
-                run = islands.load(out)
-                assert len(run.history) >= 2 * run.summary["generations"] and run._repr_html_()
-                if run.findings.champion:
-                    assert islands.show(out) and islands.export(out)
-                islands.report(out)
-                seen.append((run.status, len(run.history)))
-                read.set()
-        except BaseException as error:
-            errors.append(error)
-
-    def let_it_read(now):
-        if now.generation % 4 == now.island == 0:
-            read.clear()
-            assert read.wait(60), errors
-
-    (reader := threading.Thread(target=loop)).start()
-    try:
-        run = small({"report": True}, out=out, callback=let_it_read)
-    finally:
-        ended.set()
-        reader.join()
-    assert not errors and run.summary["digest"] == calm.summary["digest"]
-    assert any(status == "unfinished" and rows for status, rows in seen)
+            run = small({"report": True}, out=out, callback=let_it_read)
+            assert reader.wait(60) == 0
+        finally:
+            reader.kill()
+    assert run.summary["digest"] == calm.summary["digest"]
     assert run.summary["digest"] in (folder / "report.html").read_text()
 
 
