@@ -10,9 +10,13 @@ from typer.testing import CliRunner
 
 import islands
 from islands.cli.main import app
+from islands.cluster.executor import InlineExecutor
+from islands.evolution.plan import make_plan
 from islands.evolution.records import CHECK
 from islands.results.answer import Estimate, Lead, answer_of, best_of
 from islands.results.curve import best_so_far
+from islands.results.held_out import HeldOut
+from islands.settings.load import load_settings
 
 FORMAT_1 = Path(__file__).parents[1] / "recovery/format-1"
 
@@ -96,3 +100,11 @@ def test_the_curve_is_that_of_a_plain_loop(direction):
         if (standing := (violation, -score if direction == "max" else score)) < best:
             kept, best = [*kept, at], standing
     assert best_so_far(checks, direction)["generation"].tolist() == kept
+
+
+@pytest.mark.slow
+def test_allocation_s_baselines_are_validated_without_its_test_rows():
+    plan = make_plan(load_settings("allocation", {"validation.episodes": 3}))
+    scores = HeldOut(plan, InlineExecutor()).baselines
+    plan.problem.testing = None
+    assert HeldOut(plan, InlineExecutor()).baselines == scores and {"threshold", "oracle"} <= scores.keys()
