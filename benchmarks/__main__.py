@@ -15,7 +15,18 @@ import psutil
 from benchmarks.bench import CORES, Bench, table
 
 # `overhead` is first because `kernel` and `matching` use its run.
-PARTS = ("overhead", "kernel", "matching", "peers", "functions", "pendulum", "startup", "growth", "features")
+PARTS = (
+    "overhead",
+    "kernel",
+    "matching",
+    "peers",
+    "functions",
+    "pendulum",
+    "startup",
+    "growth",
+    "features",
+    "watching",
+)
 PACKAGES = (
     "islands",
     "numba",

@@ -37,6 +37,7 @@ JOBS: dict[str, dict[str, Any]] = {
     "gnp": _BOTH
     | {
         "extends": "tileworld-quick",
+        "representation": "gnp",
         "generations": 300,
         "rules": {"c": [0.01], "tuning": {"antecedents": 30, "rounds": 200, "episodes": 4, "size": 40}},
     },

@@ -85,7 +85,9 @@ def presets(name: Annotated[str | None, typer.Argument(metavar="[NAME]")] = None
     from islands.settings.presets import as_yaml, purpose
 
     if name:
-        print(as_yaml(name), end="")
+        from islands.evolution.plan import make_plan
+
+        print(as_yaml(name, lambda settings: make_plan(settings).settings), end="")
     else:
         for preset in preset_names():
             print(f"{preset:18}{purpose(preset)}")

@@ -34,9 +34,15 @@ def show(
     unchanged: Annotated[
         bool, typer.Option("--unchanged", help="For tuned rules: the last action changed nothing.")
     ] = False,
+    before: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="VALUES", help="For tuned rules: an earlier observation. Give several in order."
+        ),
+    ] = None,
 ) -> None:
     """Print a controller's graph, formula or rules."""
-    past: dict[str, Any] = {"node": node, "after": after, "unchanged": unchanged}
+    past: dict[str, Any] = {"node": node, "after": after, "unchanged": unchanged, "before": before or ()}
     print(islands.show(folder, controller, limit=limit, observation=observation, **past))
 
 

@@ -1,5 +1,6 @@
 """What the user left open: the kinds of program that enter a run, their settings, and the run's length."""
 
+from collections.abc import Callable
 from itertools import chain, zip_longest
 from typing import Any
 
@@ -8,7 +9,7 @@ from islands.evaluators.spaces import Spaces
 from islands.problems.problem import Problem
 from islands.programs import AUTO, REPRESENTATIONS, able_to_decide
 from islands.settings.load import Tree, leaves, merge, nest, validate
-from islands.settings.model import ISLAND_KEYS, Settings
+from islands.settings.model import Settings
 
 #: Settings that give any of these have chosen their own search.
 OWN_SEARCH = (
@@ -22,33 +23,60 @@ COMPILED_STEPS, PYTHON_STEPS = 300_000_000, 5_000_000
 SLOW, SECONDS = 5000, 300
 WINNERS_SHARE = 0.6
 
+#: From a kind's name to its entrants, with dotted keys.
+Offered = Callable[[str], list[Tree]]
+
 
 def completed(settings: Settings, problem: Problem, spaces: Spaces) -> Settings:
     """With `representation` and the run's length written out. A stored run's settings stay as they are."""
-    keys = [key for key, _ in leaves(settings.model_dump(exclude_unset=True))]
-    kinds, stop, changes = _kinds(settings, spaces, keys), settings.stop, dict[str, Any]()
+    keys, stop = [key for key, _ in leaves(settings.model_dump(exclude_unset=True))], settings.stop
+    steps = stop.agent_steps or (COMPILED_STEPS if is_compiled(problem.environment) else PYTHON_STEPS)
+    episodes, objectives = max(1, int(WINNERS_SHARE * steps / problem.turns)), len(settings.objectives) or 1
+
+    def offered(name: str) -> list[Tree]:
+        own = _kind(name).entrants(spaces, episodes, objectives) if name in REPRESENTATIONS else []
+        return [{"representation": name} | dict(leaves(nest(entrant))) for entrant in own]
+
+    kinds = _kinds(settings, spaces, keys, offered)
     is_open = settings.representation == AUTO or settings.generations is None
     is_open &= not any(_is_under(key, OWN_SEARCH) for key in keys)
-    entering = [name for name in kinds if name in REPRESENTATIONS] if is_open else []
-    if not is_open and kinds[0] in REPRESENTATIONS and _kind(kinds[0]).needs_own_search:
-        entering = kinds[:1]
-    steps = stop.agent_steps or (COMPILED_STEPS if is_compiled(problem.environment) else PYTHON_STEPS)
-    episodes = max(1, int(WINNERS_SHARE * steps / problem.turns))
-    entrants = _entrants(entering, spaces, episodes, max(1, len(settings.objectives)))[
-        : None if is_open else 1
-    ]
-    if not (settings.generations or stop.agent_steps or stop.seconds):
-        changes = {"stop": _usual_budget(problem)} if entrants else {"generations": GENERATIONS}
-    entrants = [_without(entrant, keys) for entrant in entrants] or [{"representation": kinds[0]}]
-    count = settings.islands.count if "islands.count" in keys else max(len(entrants), settings.islands.count)
-    if len(entrants) > 1 and count > 1:
-        overrides = {island: nest(entrants[island % len(entrants)]) for island in range(count)}
-        race = {} if "islands.race" in keys else {"race": True}
-        changes["islands"] = {"count": count, "overrides": overrides, **race}
-        changes["representation"] = entrants[0]["representation"]
+    if settings.start.programs:  # formulas must fit, and mean what they mean by default
+        keys.append(_kind(able_to_decide(spaces, from_formulas=True)[0]).section[0])
+    if entrants := _entrants(kinds, spaces, keys, offered) if is_open else []:
+        changes = _entered(settings, entrants, keys)
     else:
-        changes |= nest(entrants[0])
+        changes = _as_chosen(settings, kinds[0], keys, offered)
+    if not (settings.generations or stop.agent_steps or stop.seconds):
+        changes |= {"stop": _usual_budget(problem)} if entrants else {"generations": GENERATIONS}
     return validate(merge(settings.model_dump(), changes))
+
+
+def _entered(settings: Settings, entrants: list[Tree], keys: list[str]) -> Tree:
+    """Islands take the entrants in turn."""
+    count = settings.islands.count if "islands.count" in keys else max(len(entrants), settings.islands.count)
+    if min(len(entrants), count) == 1:
+        return nest(entrants[0])
+    overrides = {island: nest(entrants[island % len(entrants)]) for island in range(count)}
+    race = settings.islands.race or "islands.race" not in keys
+    islands = {"count": count, "overrides": overrides, "race": race}
+    return {"representation": entrants[0]["representation"], "islands": islands}
+
+
+def _as_chosen(settings: Settings, kind: str, keys: list[str], offered: Offered) -> Tree:
+    """Only a kind that cannot do without its own search gets that."""
+
+    def needed(name: Any, given: list[str]) -> Tree:
+        is_needed = isinstance(name, str) and name in REPRESENTATIONS and _kind(name).needs_own_search
+        return nest(_without(next(iter(offered(name)), {}), given)) if is_needed else {}
+
+    own = {island: settings.islands.overrides.get(island, {}) for island in range(settings.islands.count)}
+    if not any("representation" in one for one in own.values()):
+        return {"representation": kind} | needed(kind, keys)
+    overrides = {
+        island: needed(one.get("representation", kind), [*keys, *dict(leaves(one))])
+        for island, one in own.items()
+    }
+    return {"representation": kind, "islands": {"overrides": {n: one for n, one in overrides.items() if one}}}
 
 
 def _kind(name: str) -> Any:
@@ -59,11 +87,21 @@ def _is_under(key: str, sections: tuple[str, ...]) -> bool:
     return any(key == section or key.startswith(f"{section}.") for section in sections)
 
 
-def _kinds(settings: Settings, spaces: Spaces, keys: list[str]) -> list[str]:
+def _kinds(settings: Settings, spaces: Spaces, keys: list[str], offered: Offered) -> list[str]:
     """Those that the settings allow. The keys of a kind, or of rules, ask for a kind that has them."""
     if settings.representation != AUTO:
         return [settings.representation]
-    able, sections = able_to_decide(spaces, bool(settings.start.programs)), {k.split(".")[0] for k in keys}
+
+    def fits(name: str) -> bool:
+        methods = [entrant.get("selection.method") for entrant in offered(name)]
+        is_other = "selection.method" in keys and settings.selection.method not in methods
+        return not _kind(name).needs_own_search or bool(methods and not (is_other or settings.variation))
+
+    able = list(filter(fits, able_to_decide(spaces, bool(settings.start.programs))))
+    overriding = (
+        key for one in settings.islands.overrides.values() if "representation" not in one for key in one
+    )
+    sections = {str(key).split(".")[0] for key in (*keys, *overriding)}
     if asked := [name for name in able if _kind(name).section[0] in sections]:
         able = [name for name in asked if _kind(name).section == _kind(asked[0]).section]
     if "rules" in sections and settings.rules.enabled:
@@ -71,19 +109,20 @@ def _kinds(settings: Settings, spaces: Spaces, keys: list[str]) -> list[str]:
     return able
 
 
-def _entrants(kinds: list[str], spaces: Spaces, episodes: int, objectives: int) -> list[Tree]:
+def _entrants(kinds: list[str], spaces: Spaces, keys: list[str], offered: Offered) -> list[Tree]:
     """Each kind's first choice, then each one's second. Where nothing is a judgment, formulas lead."""
-    own = [
-        [{"representation": name} | entrant for entrant in _kind(name).entrants(spaces, episodes, objectives)]
-        for name in sorted(kinds, key=lambda name: (len(_kind(name).decisions) > 1) == bool(spaces.own))
-    ]
-    return list(filter(None, chain.from_iterable(zip_longest(*own))))
+    if kinds[1:]:
+        kinds = sorted(kinds, key=lambda name: (len(_kind(name).decisions) > 1) == bool(spaces.own))
+    in_turn = filter(None, chain.from_iterable(zip_longest(*map(offered, kinds))))
+    return list({repr(own): own for own in (_without(entrant, keys) for entrant in in_turn)}.values())
 
 
 def _without(entrant: Tree, keys: list[str]) -> Tree:
     """What the user gave holds for every island."""
-    given = tuple(key for key in keys if key != "representation" and _is_under(key, ISLAND_KEYS))
-    return {key: value for key, value in leaves(nest(entrant)) if not _is_under(key, given)}
+    given = tuple(
+        "islands.population" if key == "population" else key for key in keys if key != "representation"
+    )
+    return {key: value for key, value in entrant.items() if not _is_under(key, given)}
 
 
 def _usual_budget(problem: Problem) -> dict[str, int]:

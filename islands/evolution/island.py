@@ -19,7 +19,7 @@ from islands.search.population import Population, by_first_objective
 from islands.search.search import Candidates, Scored, as_plain_data
 
 DIVERSITY_SAMPLE = 16
-CHALLENGERS = 3  # before a race is judged
+CHALLENGERS = 2  # before a race is judged: of the population, and as many that the search adds
 
 
 class Island:
@@ -130,6 +130,8 @@ class Island:
             else self.population
         )
         genomes = ranked.genomes[: CHALLENGERS if is_judged else 1]
+        if is_judged and (added := self.search.finalists(self.population, self.state)) is not None:
+            genomes = config.checked(Candidates(join([genomes, added[:CHALLENGERS]]))).genomes
         self.leader, spent = validator.challenge(config, self.evaluators, self.leader, genomes, is_judged)
         self.tally = Tally(steps + spent, last, validated + spent)
         when = self.number, self.generation, self.tally.steps

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from islands.cluster.state import State
+from islands.evaluators.rng import Stream
 from islands.evolution.plan import Plan
+from islands.evolution.scoring import on_validation
 from islands.programs.genomes import join, take
 from islands.results.held_out import HeldOut
 from islands.rules.tuning.rulebook import Rulebook
@@ -17,6 +19,8 @@ from islands.search.population import SIZE, by_first_objective
 from islands.search.search import Candidates
 
 MOST_SMALLER = 6  # of one island
+#: The best few play again, on up to so many episodes, for this share of the run's steps.
+RUN_OFF, MOST_EPISODES, RUN_OFF_SHARE = 6, 1000, 0.04
 
 
 class Champion(NamedTuple):
@@ -41,18 +45,24 @@ class Findings:
 def find(state: State, held_out: HeldOut) -> Findings:
     plan = held_out.plan
     findings = Findings(state.pool[np.lexsort(state.pool["key"].T)])
-    finalists = _validated(held_out, {n: _finalists(state, plan, n) for n in _lived(state, plan)})
-    smaller = _validated(held_out, {n: _smaller(state, plan, n) for n in _lived(state, plan)})
+    finalists, smaller = (
+        _validated(
+            held_out,
+            [(n, pick(state, plan, n)) for n in _lived(state, plan)],
+            plan.settings.validation.episodes,
+        )
+        for pick in (_finalists, _smaller)
+    )
     if plan.is_paced or plan.settings.stop.patience:  # or else, as in the papers, the last generation decides
         leaders = [
             _champion(plan, island, leader.genomes, leader.means)
             for island, leader in enumerate(state.leaders)
             if leader
         ]
-        finalists, smaller = (
-            sorted([*finalists, *smaller, *leaders], key=lambda one: one.validation[SIZE]),
-            [],
-        )
+        finalists, smaller = [*finalists, *smaller, *leaders], []
+        finalists.sort(key=lambda one: one.validation[SIZE])  # so that a tie goes to the smaller
+        if plan.is_paced and finalists and len(plan.goal.names) == 1:
+            finalists = _run_off(finalists, state, held_out)
     if finalists:
         means = np.array([[one.validation[name] for name in held_out.names] for one in finalists])
         findings.champion = finalists[held_out.best(means)]
@@ -65,6 +75,24 @@ def find(state: State, held_out: HeldOut) -> Findings:
             ]
         findings.sizes = _by_size([findings.champion, *finalists, *smaller], plan)
     return findings
+
+
+def _run_off(finalists: list[Champion], state: State, held_out: HeldOut) -> list[Champion]:
+    """The best few and the best of each size, on more episodes: the best of many is partly lucky."""
+    plan = held_out.plan
+    distinct = list({(one.genomes.dtype, one.genomes.tobytes()): one for one in finalists}.values())
+    standings = _standings(distinct, plan)
+    best = [distinct[at] for at in sorted(range(len(distinct)), key=standings.__getitem__)[:RUN_OFF]]
+    chosen = {id(one) for one in (*best, *_by_size(distinct, plan))}
+    _, steps = on_validation(plan.configs[best[0].island], held_out.evaluators(), best[0].genomes, slice(5))
+    length = max(1, steps / min(5, plan.settings.validation.episodes))
+    episodes = min(MOST_EPISODES, int(RUN_OFF_SHARE * state.agent_steps / length / len(chosen)))
+    if episodes <= plan.settings.validation.episodes or not plan.problem.unseen:
+        return finalists
+    again = _validated(
+        held_out, [(one.island, one.genomes) for one in distinct if id(one) in chosen], episodes
+    )
+    return sorted(again, key=lambda one: one.validation[SIZE])
 
 
 def _lived(state: State, plan: Plan) -> list[int]:
@@ -100,14 +128,14 @@ def _smaller(state: State, plan: Plan, island: int) -> np.ndarray:
     return take(population.genomes, kept[kept >= plan.settings.validation.finalists][:MOST_SMALLER])
 
 
-def _validated(held_out: HeldOut, genomes: dict[int, np.ndarray]) -> list[Champion]:
+def _validated(held_out: HeldOut, genomes: list[tuple[int, np.ndarray]], episodes: int) -> list[Champion]:
     plan, champions = held_out.plan, []
     alike: dict[int, list[tuple[int, np.ndarray]]] = defaultdict(list)
-    for island, own in genomes.items():  # islands with the same settings share one batch
+    for island, own in genomes:  # islands with the same settings share one batch
         alike[id(plan.configs[island])] += [(island, own[at : at + 1]) for at in range(len(own))]
     for group in filter(None, alike.values()):
         controller = plan.configs[group[0][0]].controller(join([one for _, one in group]), "testing")
-        means = held_out.validate(controller, len(group))
+        means = held_out.play(controller, len(group), Stream.VALIDATION, episodes).mean(axis=1)
         champions += [_champion(plan, *one, means=row) for one, row in zip(group, means, strict=True)]
     return champions
 
@@ -119,9 +147,13 @@ def _champion(plan: Plan, island: int, genomes: np.ndarray, means: np.ndarray) -
     )
 
 
-def _by_size(programs: list[Champion], plan: Plan) -> list[Champion]:
+def _standings(programs: list[Champion], plan: Plan) -> list[tuple[float, float]]:
     means = np.array([[one.validation[name] for name in plan.goal.directions] for one in programs])
-    standings, kept = plan.configs[0].standings(means), list[int]()
+    return plan.configs[0].standings(means)
+
+
+def _by_size(programs: list[Champion], plan: Plan) -> list[Champion]:
+    standings, kept = _standings(programs, plan), list[int]()
     for at in sorted(range(len(programs)), key=lambda at: (programs[at].validation[SIZE], standings[at])):
         if standings[at] < (standings[kept[-1]] if kept else (np.inf, np.inf)):
             kept.append(at)

@@ -18,7 +18,7 @@ from islands.storage.files import WriteError, read_json, write_json
 from islands.storage.lock import sole_writer
 from islands.storage.places import locate, make_folder, named
 
-FORMAT = 1
+FORMAT = 2
 LOCK, SUMMARY, EXTENSION = ".lock", "summary.json", "pending-extension"
 SWEEP = "sweep.json"  # marks a sweep's folder
 UNSTARTED = ".unstarted"  # marks a folder that a run began to fill, until it can be resumed
@@ -97,7 +97,7 @@ def read_versioned(file: Path) -> dict[str, Any]:
     found = description.get("format") if isinstance(description, dict) else None
     if isinstance(found, int) and found > FORMAT:
         raise InputError(f"{file} has format {found}, newer than this version's {FORMAT}; upgrade islands")
-    if found != FORMAT:
+    if found not in range(1, FORMAT + 1):
         raise InputError(f"{file} is damaged: it names no known format")
     return description
 

@@ -23,7 +23,7 @@ from islands.views.view import Past, View
 #: Rules in text, DOT and LaTeX, unless a limit is given.
 LISTED = 40
 FORMATS = {".py": "python", ".dot": "dot", ".gv": "dot", ".csv": "csv", ".tex": "latex"}
-_OPTIONS = {"node": "--node", "actions": "--after", "unchanged": "--unchanged"}
+_OPTIONS = {"node": "--node", "actions": "--after", "unchanged": "--unchanged", "observations": "--before"}
 
 
 def show(
@@ -35,14 +35,20 @@ def show(
     node: int | None = None,
     after: str | Sequence[str | int] = (),
     unchanged: bool = False,
+    before: Sequence[Any] = (),
 ) -> str:
     """A controller as text or, given an observation, why it acts as it does there.
 
     `limit` is the most rules to list, and 0 is all. `node` is where a GNP agent stands. For tuned rules,
-    `after` has the agent's earlier actions in order, and `unchanged` says that the last changed nothing.
+    `after` has the agent's earlier actions in order, and `before` the observations on which it took the last
+    of them. Without those, `unchanged` says that the last action changed nothing.
     """
     view, most = _view(run := opened(run), controller), _most(limit, LISTED)
-    past = Past(node, tuple(_action(view, one) for one in _items(after, "--after"))[::-1], unchanged)
+    actions = tuple(_action(view, one) for one in _items(after, "--after"))
+    earlier = [
+        _seen(view, one, "--before").results for one in ([before] if isinstance(before, str) else before)
+    ]
+    past = Past(node, actions[::-1], unchanged, tuple(earlier[::-1]))
     for field, option in _OPTIONS.items():
         if getattr(past, field) != getattr(Past(), field):
             if observation is None:
@@ -51,6 +57,10 @@ def show(
                 raise InputError(f"{option} means nothing to {controller}")
     if unchanged and not past.actions:
         raise InputError("--unchanged needs --after: the action that changed nothing")
+    if len(earlier) > len(actions):
+        raise InputError("each --before needs an action in --after: the one that followed it")
+    if unchanged and earlier:
+        raise InputError("leave out --unchanged: --before says what changed")
     lines = view.lines(most) if observation is None else view.explain(_seen(view, observation), past, most)
     title = f"{controller}, the best so far" if run.is_interim else controller
     return "\n".join([textwrap.fill(f"{title}. {view.caption}", 100), "", *lines])
@@ -130,7 +140,7 @@ def _action(view: View, given: str | int) -> int:
     raise InputError(f"--after: there is no action {given!r}; they are: {', '.join(view.actions)}")
 
 
-def _seen(view: View, observation: Any) -> Seen:
+def _seen(view: View, observation: Any, option: str = "--observation") -> Seen:
     """One that is not laid out as a Gymnasium environment's own is taken as results and measurements."""
     program = view.reader()
     if spaces := view.translation():
@@ -139,17 +149,17 @@ def _seen(view: View, observation: Any) -> Seen:
         except (WrongShape, TypeError):
             pass
         except (ValueError, OverflowError, IndexError) as error:
-            raise InputError(f"--observation: {error}") from None
+            raise InputError(f"{option}: {error}") from None
     if isinstance(observation, str):
-        observation = _typed(view, observation, program.names)
+        observation = _typed(view, observation, program.names, option)
     if isinstance(observation, Mapping) and (
         unknown := [key for key in observation if key not in program.names]
     ):
-        raise InputError(f"--observation: there is no {unknown[0]!r}; the names are {program.names}")
+        raise InputError(f"{option}: there is no {unknown[0]!r}; the names are {program.names}")
     try:
         return program.read(observation)
     except (ValueError, TypeError) as error:
-        raise InputError(f"--observation: {error}") from None
+        raise InputError(f"{option}: {error}") from None
 
 
 def _literal(observation: Any) -> Any:
@@ -161,17 +171,17 @@ def _literal(observation: Any) -> Any:
     raise WrongShape
 
 
-def _typed(view: View, text: str, names: list[str]) -> Any:
+def _typed(view: View, text: str, names: list[str], option: str) -> Any:
     """Values in order, or NAME=VALUE pairs. A result's name counts before a number."""
     own = view.spaces.own
 
     def value(name: str, item: str) -> Any:
         return int(item) if item.isdecimal() and len(item) < 10 and item not in own.get(name, ()) else item
 
-    items = [text.strip()] if len(names) == 1 and "," not in text else _items(text, "--observation")
+    items = [text.strip()] if len(names) == 1 and "," not in text else _items(text, option)
     pairs = [[part.strip() for part in item.rsplit("=", 1)] for item in items]
     if not (all(len(pair) == 2 for pair in pairs) and any(pair[0] in names for pair in pairs)):
         return [*map(value, names, items), *items[len(names) :]]
     if len({name for name, _ in pairs}) < len(pairs):
-        raise InputError("--observation gives a name twice")
+        raise InputError(f"{option} gives a name twice")
     return {name: value(name, item) for name, item in pairs}

@@ -66,7 +66,7 @@ def _executor(plan: Plan, backend: Backend, watcher: Watcher) -> Iterator[Execut
         from islands.cluster.actors import ActorExecutor, require_cluster_memory
 
         require_cluster_memory(plan)
-        executor = ActorExecutor(lasting=False)
+        executor = ActorExecutor(lasting=False, elastic=bool(backend.address))
         try:
             executor.start(plan.settings, watcher=watcher)
             yield executor

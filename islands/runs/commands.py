@@ -24,6 +24,7 @@ from islands.results.catalogue import players
 from islands.results.checkpoint import Checkpoints
 from islands.results.folder import (
     EXTENSION,
+    FORMAT,
     UNSTARTED,
     claimed,
     home_of,
@@ -55,7 +56,7 @@ Changes = Mapping[str, Any] | None
 #: What a stored run can change without becoming another run.
 RESUME_KEYS = (
     "generations",
-    "evaluators.count",
+    "evaluators",
     "stop",
     "checkpoint",
     "timeout",
@@ -265,7 +266,9 @@ def _has_finished(folder: Path) -> bool:
 def _go_on(folder: Path, plan: Plan, state: State, settings: Settings) -> None:
     """Record with what a stored run goes on."""
     description = read_description(folder)
-    write_json(folder / "run.json", description | code_record(description, plan, state.reached))
+    write_json(
+        folder / "run.json", description | {"format": FORMAT} | code_record(description, plan, state.reached)
+    )
     write_json(folder / "settings.json", settings.model_dump(mode="json"))
     mark_unfinished(folder, plan, state)
 

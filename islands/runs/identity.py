@@ -18,7 +18,7 @@ from islands.settings.text import as_text
 from islands.storage.files import write_atomically, write_json
 
 #: Keys that change no result.
-HARMLESS = ("evaluators.count", "checkpoint.seconds", "timeout", "report", "code_folder")
+HARMLESS = ("evaluators.count", "evaluators.most", "checkpoint.seconds", "timeout", "report", "code_folder")
 
 
 class Difference(NamedTuple):

@@ -120,7 +120,7 @@ def digest(state: State, findings: Findings) -> str:
     history = state.whole_history()
     champions = [one.genomes for one in (findings.champion, *findings.front) if one]
     timeless = [history[name] for name in records.HISTORY.names or () if name not in ("seconds", "violation")]
-    books = [(book.antecedents, book.strengths) for book in findings.books.values()]
+    books = [book.original or (book.antecedents, book.strengths) for book in findings.books.values()]
     total = hashlib.sha256()
     for array in _arrays([[one[:4] for one in state.snapshots], findings.pool, books, champions, timeless]):
         total.update(array.tobytes())

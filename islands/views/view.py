@@ -19,6 +19,7 @@ class Past(NamedTuple):
     node: int | None = None
     actions: tuple[int, ...] = ()  # the latest first
     unchanged: bool = False
+    observations: tuple[tuple[int, ...], ...] = ()  # the results on which it took those actions
 
 
 class View:

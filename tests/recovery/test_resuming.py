@@ -157,8 +157,8 @@ def test_refusals_name_their_cause(gnp):
         islands.resume(folder, {"generations": 5})
     with pytest.raises(islands.InputError, match="seed"):
         islands.resume(folder, {"seed": 5})
-    (folder / "run.json").write_text(json.dumps(islands.load(folder).description | {"format": 2}))
-    with pytest.raises(islands.InputError, match="format 2, newer"):
+    (folder / "run.json").write_text(json.dumps(islands.load(folder).description | {"format": 3}))
+    with pytest.raises(islands.InputError, match="format 3, newer"):
         islands.resume(folder)
 
 

@@ -214,6 +214,7 @@ def test_rules_are_read_as_sentences_also_once_stored(conditions, words):
         (Past(), 1, False),
         (Past(actions=(1, 0)), 2 + 32, True),
         (Past(actions=(1, 0), unchanged=True), 2 + 4, True),
+        (Past(actions=(0, 0), observations=((0,), (0,))), 8 + 16 + 32, False),
     ],
 )
 def test_an_explanation_counts_the_rules_that_are_known_to_hold(past, total, is_partial):

@@ -93,8 +93,9 @@ def test_a_bad_file_is_refused_by_name(tmp_path, text, message):
 
 @pytest.mark.parametrize("name", RUNS)
 def test_a_printed_preset_is_that_preset(tmp_path, name):
-    (tmp_path / "mine.yaml").write_text(as_yaml(name))
-    assert load_settings(tmp_path / "mine.yaml") == load_settings(name)
+    (tmp_path / "mine.yaml").write_text(as_yaml(name, lambda settings: make_plan(settings).settings))
+    printed, preset = (make_plan(load_settings(one)).settings for one in (tmp_path / "mine.yaml", name))
+    assert printed.model_dump() == preset.model_dump()
 
 
 def test_changes_go_over_the_file_and_the_file_over_what_it_extends(tmp_path):

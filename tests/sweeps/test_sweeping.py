@@ -152,7 +152,7 @@ def test_a_run_without_a_score_is_not_averaged_away(whole, tmp_path, caplog):
     means = {
         row["metric"]: row["n"]
         for row in result.summary.to_pylist()
-        if row["metric"].split(".")[2:] == ["mean"]
+        if row["metric"].split(".")[::2] == ["test", "mean"]
     }
     assert means == {"test.champion-frozen.mean": 3} and not len(result.comparisons)
     for name in ("champion", "planner", "random"):

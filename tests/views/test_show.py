@@ -102,7 +102,7 @@ def test_a_sequence_is_shown_as_steps():
 def test_the_rules_that_decided_add_up_to_the_policy(probe_run):
     run, observation = probe_run("gnp"), [1, 0, 0.6, 0.4]
     before = [[2, 0, 0.1, -1], observation]
-    text = show(run, "rules-tuned", observation=observation, after=[2, 0], unchanged=True, limit=0)
+    text = show(run, "rules-tuned", observation=observation, after=[2, 0], before=before, limit=0)
     sums = np.zeros(3)
     for action, strength in re.findall(r"^(?:if .* then|always) (\S+) +(\S+)$", text, re.MULTILINE):
         sums[run.spaces.actions.index(action)] += float(strength)
@@ -142,6 +142,12 @@ def test_an_observation_may_be_typed_in_several_ways(probe_run, representation):
         (show, {"observation": "0,0,0,0", "node": 999}, "999"),
         (show, {"observation": "0,0,0,0", "after": "0"}, "--after means nothing to champion"),
         (show, {"controller": "rules-tuned", "after": "jump"}, "no action 'jump'"),
+        (
+            show,
+            {"controller": "rules-tuned", "observation": "0,0,0,0", "before": ["0,0,0,0"]},
+            "needs an action",
+        ),
+        (show, {"controller": "rules-tuned", "observation": "0,0,0,0", "before": ["0"]}, "--before: an"),
         (show, {"node": 0}, "--node needs --observation"),
         (show, {"limit": -1}, "--limit"),
         (export, {"format": "png"}, "--format"),

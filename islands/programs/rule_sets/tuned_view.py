@@ -110,7 +110,7 @@ class TunedView(RuleList):
 
     def explain(self, seen: Seen, past: Past, limit: int | None) -> list[str]:
         program = self.program()
-        earlier = [seen.results] * past.unchanged
+        earlier = past.observations or [seen.results] * past.unchanged
         facts = program.facts(seen, list(zip(earlier, past.actions, strict=False)))
         facts |= {(ago, "action"): action for ago, action in enumerate(past.actions, 1)}
         if past.actions and not earlier:
