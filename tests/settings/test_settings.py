@@ -69,7 +69,7 @@ def test_help_imports_nothing_heavy(tmp_path):
         ("problem: {name: chess}", "problem.name must be one of"),
         ("problem: {sihgt: 3}", "did you mean `problem.sight`"),
         ("islands: 4", "islands = 4: it must hold keys"),
-        ("islands: {population: 5}", "selection.elites must be below"),
+        ("{representation: gnp, islands: {population: 5}}", "selection.elites must be below"),
         ("islands: {population: 2000000}", "islands.population"),
         ("islands: {overrides: {7: {}}}", "names island 7"),
         ("islands: {overrides: {1: {generations: 3}}}", "an island cannot change `generations`"),
