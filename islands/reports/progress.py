@@ -126,7 +126,7 @@ def _tuning(run: Run) -> Figure:
         for label, part, colour in parts
         if part.any()
     ]
-    counts = [f" In the end, {name} has {book.size:,} rules." for name, book in run.findings.books.items()]
+    counts = [f" {name} ends with {book.size:,} rules." for name, book in run.findings.books.items()]
     caption = "On tuning episodes." + "".join(counts)
     drawing = plot(series, "round", next(iter(run.description["objectives"])))
     return Figure("tuning", "Tuning of rule strengths", drawing, caption)

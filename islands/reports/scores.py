@@ -1,6 +1,7 @@
 """The test scores of a run's controllers."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from islands.reports.fronts import is_member, objectives_sheet
 from islands.results.answer import episodes_of, estimate_of
@@ -35,7 +36,7 @@ def blocks(run: Run, evolved: list[str], best: str | None) -> Iterator[Block]:
         caption,
     )
     cells = [
-        [name, str(estimate_of(tests[name])), str(estimate_of(paired)) if paired else ""]
+        [name, _estimate(tests[name]), _estimate(paired) if paired else ""]
         for name in names
         for paired in [tests[name].get("champion_minus")]
     ]
@@ -47,3 +48,8 @@ def blocks(run: Run, evolved: list[str], best: str | None) -> Iterator[Block]:
     if formulas := [(name, test) for name, test in tests.items() if "formula" in test]:
         lines = [f"{name}: {test['formula']}  {test.get('constants', '')}" for name, test in formulas]
         yield Listing("The baselines' formulas", "\n".join(lines), folded=True)
+
+
+def _estimate(entry: dict[str, Any]) -> str:
+    """On a narrow page, it breaks only before the interval."""
+    return str(estimate_of(entry)).replace(" to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}")

@@ -56,7 +56,7 @@ def _conclusion(sweep: Sweep, meaning: Meaning, metrics: list[str]) -> Iterator[
     if groups:
         yield Widget("conclusion", [list(meaning.conclusion(*group)) for group in groups[:MAX_CONCLUSIONS]])
     if len(sweep.comparisons):
-        yield f"A lead is clear where p (Holm) is below {LEVEL}. That takes six paired runs or more."
+        yield f"A lead is clear where p (Holm) is below {LEVEL}. With few runs, none can be."
 
 
 def _failures(sweep: Sweep) -> Iterator[Block]:

@@ -64,7 +64,7 @@ def test_the_answer_comes_first_and_all_names_are_explained(tileworld):
     tuning = next(one for one in page.sections["Learning"] if one.name == "tuning")
     tests = tileworld.summary["test"]
     assert all(
-        f"{name} has {tests[name]['size']:,} rules" in tuning.caption
+        f"{name} ends with {tests[name]['size']:,} rules" in tuning.caption
         for name in ("rules-tuned", "rules-compact")
     )
 
