@@ -21,6 +21,7 @@ def strips(table: pa.Table, decided: list[str]) -> Film:
     columns.append((TOTAL, pa.array(np.cumsum(table["reward"])), BLUE))
     columns += [(name, table[name], BLUE) for name in seen[: MOST - len(columns)]]
     x, shapes = np.linspace(LEFT, WIDTH - 2, len(table)).round(1).tolist(), list[Shape]()
+    radius = 1.8 if len(table) < 200 else 1
     for at, (name, column, colour) in enumerate(columns):
         top = at * (HEAD + TALL) + HEAD
         shares, marks = _categories(column) if is_text(column) else _scaled(numbers(column))
@@ -28,7 +29,7 @@ def strips(table: pa.Table, decided: list[str]) -> Film:
         points = tuple(point for point in zip(x, y, strict=True) if not np.isnan(point[1]))
         shapes.append(box(LEFT, top, WIDTH - 2 - LEFT, TALL, GRID, opacity=0.4))
         is_apart = "agent" in table.column_names and name != TOTAL  # a line would join different agents
-        shapes += [Dot(*point, 0.9, colour) for point in points] if is_apart else [Line(points, colour, 1)]
+        shapes += [Dot(*point, radius, colour) for point in points] if is_apart else [Line(points, colour, 1)]
         shapes.append(Text(LEFT, top - 8, clipped(name, 44), "start", SIZE))
         for share, text in marks:
             shapes.append(

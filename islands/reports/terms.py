@@ -36,7 +36,7 @@ def blocks(run: Run, evolved: list[str]) -> Iterator[Block]:
             return f"A baseline: {formula}"
         return CONTROLLERS.get(name, "") if name in evolved or name == "random" else "A baseline"
 
-    names = [name for name in dict.fromkeys([*evolved, *tests]) if not is_member(name)]
+    names = [name for name in dict.fromkeys([*evolved, *tests, *run.baselines]) if not is_member(name)]
     members = [("front-N", "A member of the front")] * bool(run.findings.front)
     members += [("size-N", "The best program of N nodes")] * (len(run.findings.sizes) > 1)
     if names:

@@ -125,7 +125,7 @@ def plot(
         points = np.column_stack([x(one.x), y(one.y)])
         tips = np.broadcast_to(np.array(one.tips or [one.label], object), len(points))
         for part in _stretches(points):
-            if one.width and len(part) > 1:
+            if one.width and np.ptp(points[part], axis=0).any():
                 shapes.append(Line(points[part], one.colour, one.width, one.opacity, one.dashed, tip=tips[0]))
             else:
                 look = (one.radius, one.colour, WHITE, one.opacity)

@@ -139,6 +139,24 @@ def test_each_turns_table_agrees_with_the_bins_the_shop_and_the_stock(visit, pub
         assert units == [number(table[name]) for name in ("on_hand", "due_1", "due_2", "due_3")]
 
 
+@pytest.mark.slow
+def test_each_turns_table_agrees_with_the_ants_trail(visit, published):
+    answers = set()
+    for table, _, shapes in every_turn(visit(published("ant"))):
+        (_, _, _, ground), *rest = shapes
+        corner, side = complex(*ground[0]), (ground[1][0] - ground[0][0]) / 32
+        centres = [(complex(*np.mean(points, axis=0)) - corner) / side for *_, points in rest]
+        [(ant, tip)] = [
+            (at, complex(*one[3][0])) for at, one in zip(centres, rest, strict=True) if one[3][4:]
+        ]
+        way = (tip - corner) / side - ant
+        ahead = ant + way / abs(way)
+        has_food = any(abs(at - complex(ahead.real % 32, ahead.imag % 32)) < 0.3 for at in centres)
+        assert table["food ahead"] == ("yes" if has_food else "no")
+        answers.add(has_food)
+    assert answers == {True, False}
+
+
 def test_without_a_picture_the_line_on_the_plots_is_at_the_tables_turn(visit, hostile):
     turns = every_turn(visit(hostile))
     heights = {}
