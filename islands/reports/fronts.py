@@ -32,7 +32,7 @@ def of_objectives(run: Run) -> Iterator[Block]:
     names = [f"front-{at}" for at in range(len(members))]
     appraisal = run.settings.problem.presentation().appraisal(run)
     appraisal = appraisal or Appraisal(_validated(members, run.settings.objectives), [], VALIDATED)
-    yield "No member is beaten by another on every objective. Pick one, in the table or in the chart."
+    yield "No member beat another on every objective in validation. Pick one, in the table or in the chart."
     yield from _chooser(run, "front", "The front", dict(zip(names, members, strict=True)), appraisal)
     if tested := [name for name in names if name in run.summary["test"]]:
         caption = "Choose by the figures above. These are fair only to a member that was not chosen by them."

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -184,8 +185,10 @@ def test_the_player_works_by_keyboard_and_ends_on_the_tested_score(visit, tilewo
     assert page.ask("rows('#episode-now')[0]") == ["tiles", f"{first['tiles']:.0f}"]
 
 
-def test_the_search_finds_whole_phrases(visit, tileworld):
-    page = visit(tileworld)
+def test_the_search_finds_whole_phrases(visit, tmp_path):
+    """In a stored run, whose rules stay as they are."""
+    islands.report(shutil.copytree(Path(__file__).parents[1] / "recovery/format-1/gnp", tmp_path / "run"))
+    page = visit(islands.load(tmp_path / "run"))
     page.run("$('#rules-controller').value = 'rules-tuned'; $('#rules-controller').onchange()")
     rules = [row[0] for row in page.ask("rows('#rules-table')")]
     conditions = [re.split(" and | (?=then )", rule.removeprefix("if ")) for rule in rules]
@@ -199,8 +202,17 @@ def test_the_search_finds_whole_phrases(visit, tileworld):
         )
         expected = [rule for rule, parts in zip(rules, conditions, strict=True) if {*phrases} <= {*parts}]
         assert [row[0] for row in page.ask("rows('#rules-table')")] == expected != rules
-    page.type("#rules-search", "jf is obst")
-    assert len(page.ask("rows('#rules-table')")) == sum("JF is obstacle" in rule for rule in rules) > 0
+    page.type("#rules-search", "jf is flo")
+    assert len(page.ask("rows('#rules-table')")) == sum("JF is floor" in rule for rule in rules) > 0
+
+
+def test_a_rule_that_remembers_is_found_by_its_own_words(visit, tileworld):
+    page = visit(tileworld)
+    page.run("$('#rules-controller').value = 'rules-tuned'; $('#rules-controller').onchange()")
+    rules = [row[0] for row in page.ask("rows('#rules-table')")]
+    page.type("#rules-search", rule := next(rule for rule in rules if " ago, " in rule))
+    found = [row[0] for row in page.ask("rows('#rules-table')")]
+    assert rule in found and all(" ago, " in one for one in found)
 
 
 def test_tables_sort_by_keyboard(visit, tileworld):
