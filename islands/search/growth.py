@@ -6,156 +6,174 @@ import numpy as np
 
 from islands.evaluators.errors import InputError
 from islands.programs.genomes import join, take
-from islands.programs.gnp.growing import revision
+from islands.programs.gnp.growing.course import SETTLING, Course
+from islands.programs.gnp.growing.genome import CREDITS, EPISODE, WORST
 from islands.programs.gnp.growing.graphs import GrowingGraphs
 from islands.programs.gnp.growing.learner import PERIOD
+from islands.programs.gnp.growing.pruning import tidy
 from islands.search.population import Population
 from islands.search.search import Candidates, Scored, Search, SearchConfig, SearchState
 
-K = dict(
-    bonus=0.002,
-    grow=0.02,
-    clone=1,
-    trials=0.0,
-    chosen=0.1,
-    settle=0.8,
-    parts=2,
-    tidy=0.02,
-    last=0.08,
-    neg=0.002,
-    patience=12,
-    turn=0,
-    shrink=0.08,
-    low=0.2,
-)
+CHOSEN = 0.1  # by this progress, only the best `growth.learners` are taught
+MOST_LESSONS = 4  # in a generation
+SHORTEST, RACE = 4, 8  # periods, in any lesson and in one on whole episodes
+EXAM = 4  # episodes at least
+FINAL = -2  # `due`, in the final round
+RESTARTS = (0.05, 0.05, 0.9)  # by credit. On whole episodes a start costs least, and matters most
+RUNGS = (4, 6, 9, 13, 20, 30, 45, 70, 100, 150, 250, 400, 650)  # the most nodes on each of the ladder's
 
 
 class Growth(Search):
-    """A generation is some lessons, in rounds of their own, and a final round for the graduates."""
+    """A generation is some lessons, each in a round of its own, and a final round for the graduates.
+
+    Its state has `pupils`, and during a generation `taught`, the lessons still `due` and their `length`.
+    Once the best pupil settles, one more is its copy that shrinks. `ladder` has the best of each size.
+    """
 
     def __init__(self, config: SearchConfig) -> None:
         super().__init__(config)
         if not isinstance(config.representation, GrowingGraphs):
             raise InputError("selection.method: growth is the search of `representation: growing-gnp` alone")
         self.graphs, self.settings = config.representation, config.representation.settings
+        self.exam = max(EXAM, config.episodes)
 
     def ask(self, population: Population, state: SearchState, rng: np.random.Generator) -> Candidates:
         if "taught" not in state:
-            self.plan(state, rng)
-        pupils = take(state["pupils"], state["taught"])
-        if not state["due"]:
-            return Candidates(join([self.graduates(pupils, state["progress"]), population.genomes]))
-        for number, genome in zip(state["taught"], pupils, strict=True):
-            self.prepare(genome, state["progress"], number == self.config.size, rng)
-        first = self.config.episodes + (state["due"] - 1) * state["length"]
-        return Candidates(pupils, range(first, first + state["length"]), final=False)
+            is_late = state["progress"] >= SETTLING
+            state["taught"] = self.finishing(population, state) if is_late else self.selected(state, rng)
+            state["due"], state["length"] = self.lessons(take(state["pupils"], state["taught"]), is_late)
+        elif state["due"] >= 0:
+            for course in self.courses(state, rng):
+                course.after_lesson()
+        if state["due"] > 0:
+            for course in self.courses(state, rng):
+                course.before_lesson(self.settings.rate)
+            first = self.exam + (state["due"] - 1) * state["length"]
+            episodes = range(first, first + state["length"])
+            return Candidates(take(state["pupils"], state["taught"]), episodes, final=False)
+        graduates = self.tidied(take(state["pupils"], state["taught"]), 0.01)
+        if state["due"] == 0 and (graduates["credit"] == EPISODE).any():
+            return Candidates(graduates, range(self.exam), final=False)
+        state["due"] = FINAL
+        return Candidates(join([graduates, population.genomes]))
 
-    def plan(self, state: SearchState, rng: np.random.Generator) -> None:
-        """Choose this generation's pupils, and cut its episodes into lessons."""
-        pupils, progress, size = state["pupils"], state["progress"], self.config.size
-        order = np.lexsort(pupils["standing"][:size].T[::-1])
-        if progress >= K["settle"]:
-            if "ladder" not in state:
-                state["pupils"] = pupils = join([pupils, take(pupils, order[:1])])
-                state["ladder"], state["chosen"] = pupils[:0].copy(), int(order[0])
-            taught = np.array([state["chosen"], size][: 1 + (pupils["nodes"][size] > 4)])
-        else:
-            is_stalled = pupils["lessons"] > np.maximum(
-                2 * pupils["best_lesson"], pupils["best_lesson"] + K["patience"]
-            )
-            for number in order[1:][is_stalled[order[1:]]]:
-                self.restart(pupils, number, order[0], rng)
-            if is_stalled[order[0]]:
-                taught = order[1:]
-            else:
-                taught = order[
-                    : max(self.settings.learners, int(np.ceil(size * (1 - progress / K["chosen"]))))
-                ]
-        # A small graph needs less evidence, and gains more from changing often.
+    def courses(self, state: SearchState, rng: np.random.Generator) -> list[Course]:
+        return [
+            Course(self.graphs.graph(state["pupils"][at]), state["progress"], at == self.config.size, rng)
+            for at in state["taught"].tolist()
+        ]
+
+    def selected(self, state: SearchState, rng: np.random.Generator) -> np.ndarray:
+        """The best pupils. While the very best has stalled, the others get most of the lessons."""
+        pupils = state["pupils"] = state["pupils"][: self.config.size]  # an extended run grows again
+        leader, *others = order = _ranked(pupils)
+        # Where every episode is the same, a race on whole episodes is exact, and wins in the end.
+        is_exact = state["progress"] > CHOSEN and state.get("is_exact", False)
+        is_idle = [_has_stalled(pupil) or (is_exact and pupil["credit"] != EPISODE) for pupil in pupils]
+        for at in others:
+            if is_idle[at]:
+                self.restart(pupils, at, leader, rng)
+        count = max(self.settings.learners, int(np.ceil(len(pupils) * (1 - state["progress"] / CHOSEN))))
+        waits = count < len(pupils) and is_idle[leader] and rng.random() < 0.75
+        return order[int(waits) :][:count]
+
+    def restart(self, pupils: np.ndarray, at: int, leader: int, rng: np.random.Generator) -> None:
+        """It begins anew or, with another kind of credit, as often goes on from the leader's graph."""
+        fresh = self.graphs.random(len(CREDITS), rng)[rng.choice(len(CREDITS), p=RESTARTS)]
+        credit = fresh["credit"]
+        pupils[at] = pupils[leader] if credit != pupils["credit"][leader] and rng.random() < 0.5 else fresh
+        for name in ("value", "worth", "noise", "use", "precision", "lessons", "best_lesson"):
+            pupils[name][at] = 0
+        pupils["credit"][at], pupils["standing"][at] = credit, WORST
+
+    def finishing(self, population: Population, state: SearchState) -> np.ndarray:
+        """The best graph so far, and its copy for as long as that can shrink."""
+        if len(state["pupils"]) == self.config.size:
+            known = join([state["pupils"], population.genomes])
+            best = take(known, _ranked(known)[:1])
+            state["pupils"] = join([best, state["pupils"][1:], best])
+        return np.array([0, self.config.size][: 1 + (state["pupils"]["nodes"][-1] > RUNGS[0])])
+
+    def lessons(self, pupils: np.ndarray, is_late: bool) -> tuple[int, int]:
+        """How many, and how long. A small graph needs less evidence, and gains more from changing often."""
         periods = -(-self.settings.episodes // PERIOD)
-        lessons = int(
-            np.clip(self.settings.nodes // pupils["nodes"][taught].max(), 1, min(K["parts"], periods))
-        )
-        state["taught"], state["due"], state["length"] = taught, lessons, periods // lessons * PERIOD
+        periods = max(min(periods, SHORTEST), 2 * periods // max(2, len(pupils)))  # a crowd shares them
+        count = MOST_LESSONS if is_late else self.settings.nodes // int(pupils["nodes"].max())
+        count = min(count, MOST_LESSONS, periods // SHORTEST)
+        count = max(1, count, periods // RACE * bool((pupils["credit"] == EPISODE).all()))
+        return count, periods // count * PERIOD
 
-    def restart(self, pupils: np.ndarray, number: int, leader: int, rng: np.random.Generator) -> None:
-        """It begins anew, or from the leader's graph, and keeps its own kind of credit."""
-        credit = pupils["credit"][number]
-        pupils[number] = pupils[leader] if rng.random() < 0.5 else self.graphs.random(1, rng)[0]
-        for name in ("value", "worth", "noise", "use", "loss", "lessons", "best_lesson", "split_gain"):
-            pupils[name][number] = 0
-        pupils["credit"][number], pupils["standing"][number] = credit, np.inf
-
-    def prepare(self, genome: Any, progress: float, shrinks: bool, rng: np.random.Generator) -> None:
-        graph, left = self.graphs.graph(genome), (1 - progress) / (1 - K["settle"])
-        if progress < K["settle"]:
-            genome["rate"], genome["bonus"] = self.settings.rate, K["bonus"] * (1 - progress / K["settle"])
-            if genome["lessons"]:
-                revision.remember(graph, rng.binomial(self.step(graph.count), K["clone"]), rng)
-                revision.restore_an_action(graph, rng)
-                revision.renew(graph, rng)
-        else:
-            genome["rate"] = self.settings.rate * (1 if shrinks else max(K["low"], left))
-            genome["bonus"] = -K["neg"] * (1 - left)
-            if shrinks:
-                revision.renew(graph, rng)
-            else:
-                revision.tidy(graph, K["last"] * (1 - left))
-        if shrinks:
-            revision.put_on_trial(graph, 1 + int(2.5 * K["shrink"] * graph.count), rng, 0)
-        elif progress < 0.95:
-            revision.put_on_trial(graph, 1 + int(K["trials"] * graph.count), rng)
-
-    def step(self, nodes: int) -> int:
-        return 1 + int(K["grow"] * nodes)
-
-    def revise(self, genome: Any, progress: float, shrinks: bool, rng: np.random.Generator) -> None:
-        graph, fewest = self.graphs.graph(genome), 0
-        if progress < K["settle"]:
-            step = self.step(graph.count)
-            revision.split(graph, step, rng)
-            fewest = min(graph.count + 2 * step - self.settings.nodes, int(np.ceil(K["turn"] * step)))
-        revision.prune(graph, 1 + int(K["shrink"] * graph.count) if shrinks else fewest)
-
-    def graduates(self, pupils: np.ndarray, progress: float) -> np.ndarray:
-        for genome in pupils:
-            revision.tidy(self.graphs.graph(genome), K["tidy"])
-        return pupils
+    def tidied(self, genomes: np.ndarray, weakest: float) -> np.ndarray:
+        for genome in genomes:
+            tidy(self.graphs.graph(genome), weakest)
+        return genomes
 
     def tell(self, scored: Scored, state: SearchState) -> None:
         genomes, costs, violation = scored.population
-        standings = np.column_stack([violation, costs[:, 0]]).clip(-1e300, 1e300)
+        standings = np.column_stack([violation, costs[:, 0]]).clip(-WORST, WORST)
         if "pupils" not in state:
-            state["pupils"] = take(genomes, np.argsort(scored.asked))
+            genomes["standing"], genomes["lessons"] = WORST, 0  # those of another run may not compare
+            state["pupils"], state["ladder"] = take(genomes, np.argsort(scored.asked)), genomes[:0].copy()
             return
-        pupils, taught = state["pupils"], state["taught"]
+        pupils, taught, costs = state["pupils"], state["taught"], scored.episode_costs[..., 0]
+        if state["due"] == FINAL:
+            del state["taught"]
+            has_arrived = scored.asked >= len(taught) + self.config.size
+            for migrant in genomes[has_arrived & (state["progress"] < SETTLING)]:
+                _adopt(pupils, migrant)
+            return
         if state["due"]:
-            state["due"] -= 1
-            for genome, number, standing in zip(genomes, taught[scored.asked], standings, strict=True):
-                pupils[number] = genome
-                rng = np.random.default_rng(
-                    [genome["lessons"], genome["nodes"], int(1e6 * state["progress"])]
-                )
-                self.revise(pupils[number], state["progress"], number == self.config.size, rng)
-                self.mark(pupils[number], standing)
-                if number == self.config.size and (
-                    not len(state["ladder"]) or pupils["nodes"][number] <= 0.75 * state["ladder"]["nodes"][-1]
-                ):
-                    state["ladder"] = join([state["ladder"], self.graduates(take(pupils, [number]), 1)])
-            return
-        del state["taught"]
-
-    def mark(self, genome: Any, standing: np.ndarray) -> None:
-        genome["standing"] = (genome["standing"] + standing) / 2 if genome["lessons"] else standing
-        genome["lessons"] += 1
-        if genome["lessons"] == 1 or tuple(genome["standing"]) < tuple(genome["record"]):
-            genome["record"], genome["best_lesson"] = genome["standing"], genome["lessons"]
+            pupils[taught[scored.asked]] = genomes
+            for at, standing, own in zip(taught[scored.asked], standings, costs, strict=True):
+                _mark(pupils[at], standing, own.std() / np.sqrt(len(own)))
+                _keep(state, pupils[at : at + 1], standing)
+        else:  # lessons on whole episodes are mostly of mutants, so only an exam shows what was learned
+            races = genomes["credit"] == EPISODE
+            pupils["standing"][taught[scored.asked[races]]] = standings[races]
+            state["is_exact"] = state.get("is_exact", True) and not np.ptp(costs[races], axis=1).any()
+        state["due"] -= 1
 
     def finalists(self, population: Population, state: SearchState) -> np.ndarray | None:
-        return state.get("ladder")
+        return self.tidied(state["ladder"].copy(), 0.02)
 
     @property
     def evaluations(self) -> int:
-        return self.config.size + self.settings.learners * (
-            1 + self.settings.episodes // self.config.episodes
-        )
+        lessons = self.settings.episodes // self.config.episodes
+        return self.config.size + min(self.settings.learners, self.config.size) * (1 + lessons)
+
+
+def _ranked(genomes: np.ndarray) -> np.ndarray:
+    return np.lexsort(genomes["standing"].T[::-1])
+
+
+def _keep(state: SearchState, genome: np.ndarray, standing: np.ndarray) -> None:
+    """The ladder holds the graph that did best in a lesson, for each range of sizes."""
+    ladder, rung = state["ladder"], np.searchsorted(RUNGS, genome["nodes"])
+    is_rival = np.searchsorted(RUNGS, ladder["nodes"]) == rung
+    if not is_rival.any() or tuple(standing) < tuple(ladder["standing"][is_rival][0]):
+        state["ladder"] = ladder = join([take(ladder, ~is_rival), genome])
+        ladder["standing"][-1], ladder["heir"][-1] = standing, 0
+
+
+def _mark(pupil: Any, standing: np.ndarray, error: float) -> None:
+    """Note a lesson's result. A record must be beaten by more than chance would do."""
+    pupil["lessons"] += 1
+    is_first = pupil["lessons"] == 1
+    pupil["standing"] = pupil["recent"] = standing if is_first else (pupil["recent"] + standing) / 2
+    violation, cost = pupil["recent"]
+    if is_first or (violation, cost + 2 * error) < tuple(pupil["record"]):
+        pupil["record"], pupil["best_lesson"] = pupil["recent"], pupil["lessons"]
+
+
+def _has_stalled(pupil: Any) -> bool:
+    """Gains by credit for each step come slowly. On whole episodes, a new start is the better bet."""
+    best = int(pupil["best_lesson"])
+    patience = max(6, best // 4) if pupil["credit"] == EPISODE else max(12, best)
+    return bool(pupil["lessons"] > best + patience)
+
+
+def _adopt(pupils: np.ndarray, migrant: Any) -> None:
+    """A migrant that stands above every pupil takes the place of the worst."""
+    order = _ranked(pupils)
+    if tuple(migrant["standing"]) < tuple(pupils["standing"][order[0]]):
+        pupils[order[-1]] = migrant

@@ -7,7 +7,7 @@ from islands.programs.gnp.growing.graph import Graph
 
 MOST_WATCHED, MOST_TALLIES = 256, 1 << 17
 DOUBT = 50  # draws: an advantage that rests on this many counts half
-K = dict(sig=3.0, lse=0.5, flip=1)
+SIGNIFICANCE = 3.0  # standard errors
 
 
 def watched_links(genomes: np.ndarray, links: int, cells: int) -> np.ndarray:
@@ -17,29 +17,27 @@ def watched_links(genomes: np.ndarray, links: int, cells: int) -> np.ndarray:
     return np.argsort(-doubt, axis=1, kind="stable")[:, :count]
 
 
-def write_splits(
-    graph: Graph, links: np.ndarray, counts: np.ndarray, sums: np.ndarray, episodes: int
-) -> None:
-    """Propose the judgments by whose results a link's rivals differ most."""
+def write_splits(graph: Graph, links: np.ndarray, counts: np.ndarray, sums: np.ndarray) -> None:
+    """Propose the judgments by whose results a link's rivals differ most.
+
+    The draws and their advantages are by [link, rival, result], with all judgments' results in a row.
+    """
     genome, results = graph.genome, graph.branches[: graph.judgments]
-    firsts = np.cumsum(results) - results
-    by_result = counts.sum(axis=1, keepdims=True)
-    sums = sums - counts * (sums.sum(axis=1, keepdims=True) / np.maximum(by_result, 1))
-    draws, advantages = (one[..., : results[0]].sum(axis=2, keepdims=True) for one in (counts, sums))
-    # Each judgment centres the advantages in its own way.
-    advantages = np.repeat(np.add.reduceat(sums, firsts, axis=2), results, axis=2)
-    surprise = sums - counts * (advantages / np.maximum(draws, 1))
-    lean, weight = surprise / (counts + DOUBT), counts / (counts + DOUBT)
-    # By chance alone, each term is about its weight.
-    expected = weight * (1 - counts / np.maximum(by_result, 1)) * (1 - counts / np.maximum(draws, 1))
-    excess = np.add.reduceat((surprise * lean - expected).sum(axis=1), firsts, axis=1)
-    spread = np.sqrt(2 * np.add.reduceat((expected * weight).sum(axis=1), firsts, axis=1))
-    gains = excess - K["sig"] * spread
-    if K["flip"]:
-        adv = advantages / (draws + DOUBT) + lean - 1 / np.sqrt(counts + DOUBT) * K["flip"]
-        top = np.take_along_axis(advantages / (draws + DOUBT) + lean, draws.argmax(axis=1)[:, None], 1)[:, 0]
-        g = np.add.reduceat(np.maximum(0, adv.max(axis=1) - top) * by_result[:, 0], firsts, axis=1)
-        gains = np.sqrt(np.maximum(gains, 0) * (g + 1e-3))
+    firsts, by_result = np.cumsum(results) - results, counts.sum(axis=1, keepdims=True)
+    draws, shares = counts[..., : results[0]].sum(axis=2, keepdims=True), counts / np.maximum(by_result, 1)
+    # Take out what the result alone explains, and then what the rival alone does.
+    sums = sums - shares * sums.sum(axis=1, keepdims=True)
+    usual = np.repeat(np.add.reduceat(sums, firsts, axis=2), results, axis=2) / np.maximum(draws, 1)
+    surprise, doubt = sums - counts * usual, 1 / (counts + DOUBT)
+    lean, weight = surprise * doubt, counts * doubt
+    by_chance = weight * (1 - shares) * (1 - counts / np.maximum(draws, 1))
+    # A difference pays only where it makes another rival better than the link's favourite.
+    merit = usual * (draws / (draws + DOUBT)) + lean
+    favourite = merit[np.arange(len(links)), draws[..., 0].argmax(axis=1)]
+    lead = np.maximum(0, (merit - np.sqrt(doubt)).max(axis=1) - favourite) * by_result[:, 0]
+    terms = (surprise * lean - by_chance).sum(axis=1), (by_chance * weight).sum(axis=1), lead
+    excess, variance, lead = (np.add.reduceat(term, firsts, axis=1) for term in terms)
+    gains = np.maximum(0, excess - SIGNIFICANCE * np.sqrt(2 * variance)) * (lead + 1e-3)
     judgments, gains = gains.argmax(axis=1), gains.max(axis=1)
     genome["split_gain"] = genome["split_share"] = genome["split_lean"] = 0
     for place, at in enumerate(np.argsort(-gains, kind="stable")[:PROPOSALS]):
@@ -63,4 +61,7 @@ def write_losses(graph: Graph, totals: np.ndarray, episodes: int) -> None:
     gap = sums / (draws + 1) - other_sums / (other_draws + 1)
     loss = np.bincount(nodes, flow * gap, graph.count)
     variance = np.bincount(nodes, flow * flow * (1 / (draws + 1) + 1 / (other_draws + 1)), graph.count)
-    np.copyto(graph.loss, (loss + K["lse"] * np.sqrt(variance)) / episodes, where=graph.heir > 0)
+    tried = np.flatnonzero(variance)
+    precision = episodes**2 / variance[tried]
+    graph.precision[tried] += precision
+    graph.loss[tried] += (loss[tried] / episodes - graph.loss[tried]) * precision / graph.precision[tried]

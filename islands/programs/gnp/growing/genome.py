@@ -8,7 +8,11 @@ RIVALS = 6  # on a link
 PROPOSALS = 16  # of splits, from one lesson
 #: How a choice is judged: by the rewards soon after it, by those long after it, or by the whole episode.
 CREDITS = NEAR, FAR, EPISODE = range(3)
-NODE_FIELDS, LINK_FIELDS = ("function", "heir", "age", "loss"), ("target", "chance", "value", "use")
+WORST = 1e300  # standing: finite, so that it can be stored and averaged
+NODE_FIELDS, LINK_FIELDS = (
+    ("function", "heir", "age", "loss", "precision"),
+    ("target", "chance", "value", "use"),
+)
 
 
 def branches_of(spaces: Spaces) -> np.ndarray:
@@ -36,6 +40,7 @@ def dtype_of(spaces: Spaces, nodes: int) -> np.dtype:
         # What lessons find.
         ("use", np.float32, (links,)),  # in an episode
         ("loss", np.float32, (nodes,)),  # in an episode, if the heir took over
+        ("precision", np.float32, (nodes,)),  # of that loss: 1 over its variance
         ("split_link", np.uint16, (PROPOSALS,)),
         ("split_judgment", np.uint16, (PROPOSALS,)),
         ("split_gain", np.float32, (PROPOSALS,)),
@@ -45,8 +50,9 @@ def dtype_of(spaces: Spaces, nodes: int) -> np.dtype:
         ("age", np.uint16, (nodes,)),
         ("lessons", np.uint32),
         ("best_lesson", np.uint32),
-        ("standing", np.float64, (2,)),  # violation and cost, of late
-        ("record", np.float64, (2,)),  # the best standing so far
+        ("standing", np.float64, (2,)),  # violation and cost, by which pupils are selected
+        ("recent", np.float64, (2,)),  # the same, in its latest lessons
+        ("record", np.float64, (2,)),  # and in its best
     ]
     return np.dtype(fields, align=True)
 

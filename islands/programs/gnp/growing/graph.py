@@ -17,7 +17,9 @@ class Graph:
     def _resize(self, count: int) -> None:
         genome = self.genome
         genome["nodes"] = self.count = count
-        self.function, self.heir, self.age, self.loss = (genome[name][:count] for name in NODE_FIELDS)
+        self.function, self.heir, self.age, self.loss, self.precision = (
+            genome[name][:count] for name in NODE_FIELDS
+        )
         self.widths, self.acts = self.branches[self.function], self.function >= self.judgments
         self.first = np.cumsum(self.widths) - self.widths
         self.owner = np.repeat(np.arange(count), self.widths)

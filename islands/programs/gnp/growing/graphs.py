@@ -6,11 +6,11 @@ import numpy as np
 
 from islands.evaluators.controller import Controller
 from islands.evaluators.spaces import Spaces
-from islands.programs.gnp.growing.genome import CREDITS, RIVALS, branches_of, dtype_of, percents
+from islands.programs.gnp.growing.genome import CREDITS, RIVALS, WORST, branches_of, dtype_of, percents
 from islands.programs.gnp.growing.graph import Graph
 from islands.programs.gnp.growing.learner import PERIOD, Learner
-from islands.programs.gnp.growing.revision import mutate
 from islands.programs.gnp.growing.settings import GrowthSettings
+from islands.programs.gnp.growing.variation import mutate
 from islands.programs.gnp.growing.walker import TracedWalker
 from islands.programs.representation import BuiltIn, Mode
 
@@ -28,13 +28,13 @@ class GrowingGraphs(BuiltIn):
     def entrants(cls, spaces: Spaces, episodes: int, objectives: int) -> list[dict[str, Any]]:
         if objectives > 1:
             return []
-        length = int(np.clip(episodes // GENERATIONS, 2 * PERIOD, 1024))
+        length = int(np.clip(episodes // GENERATIONS, 4 * PERIOD, 1024))
         is_rich = sum(map(len, spaces.own.values())) > 16 and episodes > 20_000
         return [
             {
                 "selection.method": "growth",
                 "islands.population": len(CREDITS),
-                "training.episodes": max(1, length // 64),
+                "training.episodes": max(4, length // 64),
                 "growth.episodes": length,
                 "growth.nodes": 200 if is_rich else 40,
                 "migration.count": 1,
@@ -52,7 +52,7 @@ class GrowingGraphs(BuiltIn):
         genomes, actions = np.zeros(count, self.dtype), len(self.spaces.actions)
         nodes, named = min(actions, self.settings.nodes // 2), ("near", "far", "episode")
         rivals, credit = min(nodes, RIVALS), self.settings.credit
-        genomes["nodes"] = nodes
+        genomes["nodes"], genomes["standing"] = nodes, WORST
         genomes["credit"] = np.resize(CREDITS, count) if credit == "auto" else named.index(credit)
         taken = rng.permuted(np.tile(np.arange(actions), (count, 1)), axis=1)[:, :nodes]
         genomes["function"][:, :nodes] = len(self.spaces.results) + taken

@@ -15,13 +15,17 @@ from islands.programs.gnp.growing.graph import Graph
 from islands.programs.gnp.growing.walker import LANES, Walker
 
 PERIOD = LANES  # episodes from one update to the next. A lesson has a whole number of them
-#: By credit: the discount, and the trace of Schulman and others (2016).
-HORIZONS = np.array([(0.96, 1), (0.995, 1), (1, 1)], np.float32)
+DISCOUNTS = np.array([0.96, 0.995, 1], np.float32)  # by credit
 MEMORY = 10  # periods, of the critic
 TICKETS = 1 << 16
 # A tally is one integer, so that the order of its terms cannot matter: a count in the low bits, and
 # above them a sum of advantages in parts of the noise.
 COUNT_BITS, PARTS, MOST_PARTS = 28, 32, 4096
+_PRIZES = 1 / np.arange(1, PERIOD + 1)
+#: What the first so many episodes of a period win together. Prizes have mean 0 and variance 1.
+PRIZES = np.r_[0, np.cumsum((_PRIZES - _PRIZES.mean()) / _PRIZES.std())]
+CLEAR, SAMPLE = 0.9, 4
+_KEPT = np.dtype([("tally", np.int64), ("row", np.uint32), ("turn", np.uint32)])
 _TURN = np.dtype([("agent", np.uint32), ("link", np.uint32), ("reward", np.float32), ("gain", np.float32)])
 
 
@@ -51,7 +55,7 @@ class Learner(Walker):
         ]
 
     def widen(self, episodes: int) -> None:
-        self.slots = max(episodes, LANES)
+        self.slots = episodes + PERIOD
 
     def prepare(self) -> None:
         genomes, links, results = self._genomes, self.links, self.spaces.results
@@ -61,17 +65,19 @@ class Learner(Walker):
         self.value, self.worth = genomes["value"][:, :links].flatten(), genomes["worth"].copy()
         self.recent = genomes["use"][:, :links].flatten() * np.float32(PERIOD * MEMORY)
         self.noise, self.rate, self.bonus = (genomes[name].copy() for name in ("noise", "rate", "bonus"))
-        self.horizons, self.whole = HORIZONS[genomes["credit"]], genomes["credit"] == EPISODE
+        self.discount, self.whole = DISCOUNTS[genomes["credit"]], genomes["credit"] == EPISODE
         self.cells = (np.cumsum(results) - results).astype(np.uint32)  # each judgment's first result
 
         room = min(max(1024, 64 * self.spaces.agents), 1 << 16)
         self.turns, self.seen = (
             np.empty((slots, room), _TURN),
-            np.empty((slots, room, len(results)), np.uint8),
+            np.empty((slots, room, len(results)), np.min_scalar_type(cells)),
         )
         self.draws = np.empty((slots, room * self.visits), np.uint32)  # turn, link and rival
+        self.kept = np.empty(room * self.visits * self.learns, _KEPT)
         self.met = np.zeros((slots, links), np.uint8)  # the rival that a whole episode drew, plus 1
 
+        self.earned, self.finished = np.zeros(slots), np.zeros(PERIOD, np.int64)  # the period's slots
         self.begun, self.ended = np.zeros((2, count), np.int64)
         self.misses = np.zeros((count, 2))  # the critic's squared errors, and their number
         self.by_rival = np.zeros((count * links, RIVALS), np.int64)
@@ -97,7 +103,9 @@ class Learner(Walker):
         for at, genome in enumerate(genomes):
             graph = Graph(genome, branches_of(self.spaces), self.judgments)
             write_losses(graph, totals[at], self.ended[at])
-            write_splits(graph, self._watched[at], *unpacked(tallies[at]), self.ended[at])
+            write_splits(
+                graph, self._watched[at], *(part.astype(np.float32) for part in unpacked(tallies[at]))
+            )
         return genomes
 
     def begin(self, lane: Any) -> None:
@@ -116,7 +124,7 @@ class Learner(Walker):
             turn, seen = self.turns[lane.slot, lane.turn], self.seen[lane.slot, lane.turn]
             turn.agent, turn.reward = lane.agent, lane.reward[lane.agent]
             for judgment in range(self.judgments):
-                seen[judgment] = lane.judgments[judgment]
+                seen[judgment] = self.cells[judgment] + lane.judgments[judgment]
 
     def luck(self, lane: Any, link: Any) -> Any:
         """With a salt, a link draws the same rival throughout the episode."""
@@ -140,13 +148,16 @@ class Learner(Walker):
         if not self.learns:
             return
         self.look_back(lane, lane.terminal)
-        if lane.salt:
-            self.credit_episode(lane)
-        own = lane.individual
+        own, earned = lane.individual, lane.earned
+        for agent in range(len(lane.reward)):
+            earned += lane.reward[agent]
+        self.finished[self.ended[own] % PERIOD], self.earned[lane.slot] = lane.slot, earned
         self.misses[own, 0] += lane.squares
         self.misses[own, 1] += lane.errors
         self.ended[own] += 1
         if self.ended[own] % PERIOD == 0:
+            if lane.salt:
+                self.credit_episodes(own, lane.offset)
             self.update(own)
 
     def look_back(self, lane: Any, is_over: bool) -> None:
@@ -165,7 +176,7 @@ class Learner(Walker):
     def credit_turns(self, lane: Any, is_over: bool) -> None:
         """Find each turn's gain: its return, less the worth of what was seen."""
         own, turns, squares = lane.individual, self.turns[lane.slot], 0.0
-        discount, trace, unit = self.horizons[own, 0], self.horizons[own, 1], self.unit(own)
+        discount, unit = self.discount[own], self.unit(own)
         worth, by_result = self.worth[own], self.by_result[own]
         for agent in range(len(lane.ahead)):
             lane.ahead[agent], lane.unknown[agent] = lane.reward[agent], 0 if is_over else discount
@@ -173,39 +184,48 @@ class Learner(Walker):
             at = lane.turn - u64(1) - u64(back)
             turn, seen, base = turns[at], self.seen[lane.slot, at], np.float32(0)
             for judgment in range(self.judgments):
-                base += worth[u64(self.cells[judgment] + seen[judgment])]
+                base += worth[seen[judgment]]
             agent, expected = turn.agent, base + self.value[lane.offset + turn.link]
-            error = lane.ahead[agent] + lane.unknown[agent] * expected - expected
-            lane.ahead[agent], lane.unknown[agent] = turn.reward + discount * (expected + trace * error), 0
-            turn.gain, tally = expected - base + error, _tally(error * unit)
+            ahead = lane.ahead[agent] + lane.unknown[agent] * expected
+            lane.ahead[agent], lane.unknown[agent] = turn.reward + discount * ahead, 0
+            turn.gain, error = ahead - base, ahead - expected
+            tally = _tally(error * unit)
             squares += np.float64(error) * error
             for judgment in range(self.judgments):
-                by_result[u64(self.cells[judgment] + seen[judgment])] += tally
+                by_result[seen[judgment]] += tally
         lane.squares += squares
         lane.errors += lane.turn
 
     def credit_draws(self, lane: Any) -> None:
-        turns, draws, offset = self.turns[lane.slot], self.draws[lane.slot], lane.offset
+        turns, draws, offset, kept = self.turns[lane.slot], self.draws[lane.slot], lane.offset, u64(0)
         seen, watch, unit = self.seen[lane.slot], self.watch[lane.individual], self.unit(lane.individual)
         for at in range(lane.drawn):
             turn, link, rival = u64(draws[at] >> 16), u64((draws[at] & 0xFFFF) >> 3), u64(draws[at] & 7)
             tally = _tally((turns[turn].gain - self.value[offset + link]) * unit)
             self.by_rival[offset + link, rival] += tally
-            row = self.by_both[u64(watch[link]) * u64(RIVALS) + rival]
+            one = self.kept[kept]
+            one.tally, one.row, one.turn = tally, u64(watch[link]) * u64(RIVALS) + rival, turn
+            # A clear favourite is drawn so often that a sample tells enough.
+            is_news = (self.chance[offset + link, rival] < CLEAR) | (turn % u64(SAMPLE) == 0)
+            kept += u64(is_news & (watch[link] != 0))
+        for at in range(kept):
+            one = self.kept[at]
+            row, results, tally = self.by_both[one.row], seen[one.turn], one.tally
             for judgment in range(self.judgments):
-                row[u64(self.cells[judgment] + seen[turn, judgment])] += tally
+                row[results[judgment]] += tally
 
-    def credit_episode(self, lane: Any) -> None:
-        for agent in range(len(lane.reward)):
-            lane.earned += lane.reward[agent]
-        met, unit = self.met[lane.slot], self.unit(lane.individual)
-        for link in range(len(met)):
-            if met[link]:
-                error = lane.earned - self.value[lane.offset + u64(link)]
-                self.by_rival[lane.offset + u64(link), met[link] - 1] += _tally(error * unit)
-                lane.squares += error * error
-                lane.errors += 1
-                met[link] = 0
+    def credit_episodes(self, own: Any, offset: Any) -> None:
+        """The period's episodes race. Ranks show a small gain even beside mutations that lose all."""
+        for slot in self.finished:
+            better = equal = 0
+            for other in self.finished:
+                better += self.earned[other] > self.earned[slot]
+                equal += self.earned[other] == self.earned[slot]
+            tally, met = _tally(PARTS * (PRIZES[better + equal] - PRIZES[better]) / equal), self.met[slot]
+            for link in range(len(met)):
+                if met[link]:
+                    self.by_rival[offset + u64(link), met[link] - 1] += tally
+                    met[link] = 0
 
     def unit(self, own: Any) -> Any:
         """Times this, an error is in parts of the noise. The first rewards only show how large that is."""

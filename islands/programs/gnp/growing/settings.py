@@ -13,4 +13,4 @@ class GrowthSettings(Section):
     credit: Literal["auto", "near", "far", "episode"] = "auto"
     episodes: Episodes = 256
     learners: int = Field(1, ge=1)
-    rate: float = Field(0.15, gt=0, le=1)
+    rate: float = Field(0.2, gt=0, le=1)
