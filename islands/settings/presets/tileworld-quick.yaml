@@ -1,7 +1,12 @@
 # A short tile-world run on two islands: the demo.
-generations: 200
 problem: {name: tileworld}
-islands: {count: 2, population: 100}
-training: {episodes: 6, fresh: true}
+representation: growing-gnp
+stop: {agent_steps: 75000000}
+islands: {count: 2, population: 2}
+training: {episodes: 8}
+migration: {interval: 10, count: 1}
+growth: {nodes: 100, credit: near, episodes: 256}
 rules:
-  tuning: {enabled: true, antecedents: 200, rounds: 120, episodes: 32, size: null}
+  best: 1
+  worst: 1
+  tuning: {enabled: true, share: 0.2}

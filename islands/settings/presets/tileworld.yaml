@@ -1,19 +1,13 @@
-# Our best on the tile-world: small graphs on four islands, then rules tuned by reward.
-generations: 300
-problem: {name: tileworld, shaping: 0.25}
-objectives: [shaped]
-islands: {count: 4, population: 32}
-training: {episodes: 4, fresh: true, shared: true, candidates: 4}
-selection: {tournament: 4, elites: 3}
-migration: {topology: ring, interval: 40, count: 2}
-gnp:
-  judgment_nodes: 16
-  processing_nodes: 8
-  mutation_rate: 0.04
-  # Without learning, a node's second sub-node is a rare way out of loops, which evolution can rely on.
-  alpha: 0
-  epsilon: 0.1
+# Our best on the tile-world: graphs that grow on two islands, then rules tuned by reward.
+problem: {name: tileworld}
+representation: growing-gnp
+stop: {agent_steps: 1000000000}
+islands: {count: 2, population: 2}
+training: {episodes: 16}
+validation: {episodes: 200}
+migration: {interval: 20, count: 1}
+growth: {nodes: 600, credit: near, episodes: 1536}
 rules:
-  best: 2
-  worst: 2
-  tuning: {enabled: true}
+  best: 1
+  worst: 1
+  tuning: {enabled: true, share: 0.06, rounds: 850, pruning_rounds: 150}

@@ -1,4 +1,4 @@
-"""Prunes a graph by measured loss: for one lesson, a node's heir is its rival on the links that lead to it."""
+"""Prunes a graph by measured loss: for a lesson, a node's heir is its rival on the links to it."""
 
 import numpy as np
 
