@@ -34,6 +34,11 @@ class Growth(Search):
         super().__init__(config)
         if not isinstance(config.representation, GrowingGraphs):
             raise InputError("selection.method: growth is the search of `representation: growing-gnp` alone")
+        if config.breed != config.representation.breed or config.selection.parents != "tournament":
+            raise InputError(
+                "selection.method: growth breeds no children, so it has no use for `variation` or "
+                "`selection.parents`; choose another method, such as elitist"
+            )
         self.graphs, self.settings = config.representation, config.representation.settings
         self.exam = max(EXAM, config.episodes)
 
@@ -134,7 +139,7 @@ class Growth(Search):
         state["due"] -= 1
 
     def finalists(self, population: Population, state: SearchState) -> np.ndarray | None:
-        return self.tidied(state["ladder"].copy(), 0.02)
+        return self.tidied(take(state["ladder"], _ranked(state["ladder"])), 0.02)
 
     @property
     def evaluations(self) -> int:
