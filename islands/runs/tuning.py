@@ -9,7 +9,6 @@ from islands.evaluators.rng import Stream, generator
 from islands.evolution.pacing import Leg
 from islands.evolution.plan import Plan
 from islands.results.format_1_rules import books_from_progress, is_of_format_1
-from islands.rules.keys import ABSENT
 from islands.rules.table import GOOD
 from islands.rules.tuning import antecedents
 from islands.rules.tuning.memory import Memory
@@ -17,7 +16,6 @@ from islands.rules.tuning.rulebook import Rulebook
 from islands.rules.tuning.tuner import Schedule, Tuner
 
 CALL_SECONDS = 2.0  # at most this much is done again after a loss
-FROM_POOL = 0.1  # of the antecedents, at first
 
 
 def tune(coordinator: Coordinator) -> dict[str, Rulebook] | None:
@@ -90,18 +88,9 @@ def _resumed(plan: Plan, progress: dict[str, Any]) -> Tuner:
 
 
 def _first_book(plan: Plan, pool: np.ndarray) -> Rulebook:
-    settings, spaces, memory = plan.settings.rules.tuning, plan.spaces, _memory(plan)
-    count = int(np.ceil(FROM_POOL * (settings.antecedents - 1))) * (settings.source == "pool")
-    found, shares = antecedents.from_pool(pool, spaces, count)
+    settings, memory = plan.settings.rules.tuning, _memory(plan)
     if settings.source == "random":
-        own = antecedents.at_random(
+        return antecedents.at_random(
             memory, settings.antecedents, generator(plan.settings.seed, Stream.TUNING)
         )
-    else:
-        own = memory.widened(antecedents.basic(spaces, settings.antecedents - len(found)))
-    # After the one that always holds come the pool's, so that they stay where one is there twice.
-    rows = np.insert(own, 1, memory.widened(found), axis=0)
-    strengths = np.insert(np.zeros((len(own), len(spaces.actions)), np.float32), 1, shares, axis=0)
-    roots = np.insert(np.full((len(own), found.shape[1]), ABSENT, np.int16), 1, found, axis=0)
-    kept = antecedents.distinct(rows)
-    return Rulebook(memory, rows[kept], strengths[kept], roots[kept])
+    return antecedents.to_grow(memory, settings.antecedents, pool[: None if settings.source == "pool" else 0])

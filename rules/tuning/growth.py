@@ -31,7 +31,7 @@ def children(memory: Memory, parents: np.ndarray, votes: np.ndarray) -> tuple[np
     run(_split, parents, votes, voters, memory.starts, choices, voters[0].copy(), members, tally, found)
     grown, gaining = parents.copy(), np.flatnonzero(found["gain"])
     grown[gaining, found["fact"][gaining]] = found["value"][gaining]
-    return grown, found["gain"]
+    return memory.tightened(grown), found["gain"]
 
 
 def _split(

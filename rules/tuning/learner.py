@@ -67,7 +67,7 @@ class Learner(Sampler):
         seen = [("sums", np.float32, (self.columns,)), ("facts", self.blank.dtype, self.blank.shape)]
         kind = np.dtype([*turn, ("reward", np.float32), *seen], align=True)
         self.turns = np.empty((self.episodes, self.agents, turns), kind)
-        self.room = max(turns * MATCHES_A_TURN, 2 * len(self.table))
+        self.room = max(turns * min(MATCHES_A_TURN, len(self.table)), 2 * len(self.table))
         self.matches = np.empty((*self.turns.shape[:2], self.room + len(self.table) + AT_ONCE), np.uint16)
         self.gradient, self.totals = np.zeros_like(self.table), np.zeros(1, _TOTALS)
         self.votes = np.empty(self.most_votes, vote_dtype(self.blank))

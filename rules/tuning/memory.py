@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -49,6 +50,17 @@ class Memory:
         """Antecedents [antecedent, fact], from conditions on the judgments now."""
         more = len(self.facts) - conditions.shape[1]
         return np.pad(conditions.astype(np.int16), ((0, 0), (0, more)), constant_values=ABSENT)
+
+    def tightened(self, rows: np.ndarray) -> np.ndarray:
+        """The antecedents without the cuts that their other cuts imply, as x > 2 does x > 1."""
+        rows, cuts, judged = rows.copy(), self.spaces.cuts, len(self.spaces.results)
+        for _, group in groupby(sorted(range(len(cuts)), key=cuts.__getitem__), lambda cut: cuts[cut][0]):
+            rising = len(self.spaces.own) + np.array(list(group))
+            for ago in range(self.observations + 1):
+                for result, facts in enumerate([rising + ago * judged, rising[::-1] + ago * judged]):
+                    asked = rows[:, facts] == result
+                    rows[:, facts] = np.where(asked & (asked.cumsum(axis=1) > 1), ABSENT, rows[:, facts])
+        return rows
 
     def check(self, rows: np.ndarray, lowest: int = ABSENT) -> None:
         """Raise ValueError unless each row has one value of each fact."""

@@ -31,4 +31,7 @@ class Rulebook:
         """Without the antecedents that have no rule, unless that leaves none."""
         kept = np.count_nonzero(self.strengths, axis=1) > 0
         kept[0] |= not kept.any()
+        return self.only(kept)
+
+    def only(self, kept: np.ndarray) -> "Rulebook":
         return Rulebook(self.memory, self.antecedents[kept], self.strengths[kept], self.roots[kept])

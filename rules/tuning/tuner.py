@@ -22,7 +22,8 @@ MOMENTUM, MEMORY = 0.8, 0.98  # Adam's
 TRACE = 0.95
 ENTROPY_BONUS = 0.002  # at first; it falls to 0
 BASELINE_RATE = 0.02  # times the strengths' rate
-PRICE = 8.0  # of a vote, in mean stakes
+#: Votes take time to count. Where a growth has more than enough, one costs up to so many mean stakes.
+ENOUGH_VOTES, DEAREST = 50_000, 8
 VOTE_BYTES = 16 << 20  # checkpoints hold the votes since the last growth
 GROWING, GROWTHS = 0.8, 40  # antecedents grow in this share of the learning, at least so many times
 NEWCOMERS = 0.04  # the most at one time, as a share of the limit
@@ -62,6 +63,7 @@ class Tuner:
 
     @classmethod
     def begin(cls, schedule: Schedule, book: Rulebook) -> "Tuner":
+        """The book's first antecedent is the one that always holds."""
         weights = np.pad(book.strengths, ((0, 0), (0, 1)))
         arrays = {"antecedents": book.antecedents, "roots": book.roots, "born": np.full(len(weights), -1)}
         arrays |= {"weights": weights, "momentum": 0 * weights, "variance": 0 * weights}
@@ -150,9 +152,9 @@ class Tuner:
             Batch(learner.but(), part, keys(part, Stream.CONTROLLER)[None]) for part in parts
         )
         lessons: list[Lesson] = [score.result for score in scores]
-        steps = sum(int(score.turns.sum()) for score in scores)
+        steps = max(1, sum(int(score.turns.sum()) for score in scores))
         now["round"] += 1
-        now["agent_steps"], now["longest"] = now["agent_steps"] + steps, max(now["longest"], steps, 1)
+        now["agent_steps"], now["longest"] = now["agent_steps"] + steps, max(now["longest"], steps)
         mean = np.concatenate([score.objectives[0, :, 0] for score in scores]).mean()
         rules = now["weights"][:, 2:].size if now["alive"] is None else now["alive"][:, :-1].sum()
         now["curve"].append([int(rules), float(mean)])
@@ -160,10 +162,11 @@ class Tuner:
             now["reward_scale"] = max(lesson.largest_reward for lesson in lessons)
             return
         now["votes"] = now["votes"] + [lesson.votes for lesson in lessons] if learner.most_votes else []
-        now["price"] = PRICE * sum(lesson.stakes for lesson in lessons) / max(1, steps) or now["price"]
-        self._step(reduce(np.add, (lesson.gradient for lesson in lessons)))
+        dearness = min(DEAREST, max(1, now["agent_steps"] / (now["growths"] + 1) / ENOUGH_VOTES))
+        now["price"] = dearness * sum(lesson.stakes for lesson in lessons) / steps or now["price"]
+        self._step(reduce(np.add, (lesson.gradient for lesson in lessons)), steps)
 
-    def _step(self, gradient: np.ndarray) -> None:
+    def _step(self, gradient: np.ndarray, turns: int) -> None:
         """Adam's. The rate falls to zero over the last third of each phase."""
         now = self.progress
         now["momentum"] = MOMENTUM * now["momentum"] + (1 - MOMENTUM) * gradient
@@ -174,6 +177,8 @@ class Tuner:
         if now["alive"] is not None:
             step *= now["alive"]
         now["weights"] = now["weights"] + self.schedule.rate * min(1, 3 * (1 - self._phase())) * step
+        # Where every step pays, Adam would take hundreds of rounds to bring the baseline to its level.
+        now["weights"][0, -1] += gradient[0, -1] / turns
 
     def _is_time_to_grow(self) -> bool:
         now = self.progress

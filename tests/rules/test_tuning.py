@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+import islands
+from islands.cluster.watcher import Watcher
 from islands.evaluators.arena import Arena
 from islands.evaluators.batches import Batch
 from islands.evaluators.environment import Environment
@@ -9,8 +11,8 @@ from islands.evaluators.spaces import Spaces
 from islands.evolution.pacing import Leg
 from islands.programs.rule_sets.tuned_view import TunedView
 from islands.results.rule_tables import books_from_table, books_to_table
-from islands.rules.keys import ABSENT
-from islands.rules.table import rule_dtype
+from islands.rules.keys import ABSENT, Codec
+from islands.rules.table import GOOD, rule_dtype
 from islands.rules.tuning import antecedents
 from islands.rules.tuning.controller import Sampler
 from islands.rules.tuning.growth import children
@@ -19,6 +21,7 @@ from islands.rules.tuning.memory import ACTION, UNCHANGED, Fact, Memory
 from islands.rules.tuning.rulebook import Rulebook
 from islands.rules.tuning.tuner import Schedule, Tuner
 from islands.rules.tuning.worth import centred
+from islands.runs import tuning
 from islands.views.policies.base import Seen
 from islands.views.view import Past
 
@@ -33,7 +36,8 @@ class Recall(Environment):
     actions = ("left", "right")
     objectives = {"reward": "max", "spelt": "max"}
 
-    def __init__(self, steps=40, pay=100.0):
+    def __init__(self, steps=40, pay=100.0, wage=0.0):
+        self.wage = wage
         self.steps, self.pay, self.signs, self.spelt = steps, pay, 0, 0
 
     def observe(self, agent, judgments, measurements):
@@ -42,7 +46,7 @@ class Recall(Environment):
 
     def act(self, agent, action):
         self.spelt = (4 * self.spelt + 2 * (self.signs % 2) + np.int64(action)) % 4**20
-        return self.pay * (action == (self.signs % 2 != self.signs // 4))
+        return self.wage + self.pay * (action == (self.signs % 2 != self.signs // 4))
 
     def outcome(self, objectives):
         objectives[1] = self.spelt
@@ -90,9 +94,8 @@ def turns_of(spelt, steps):
 
 
 def tuned(legs=None, limit=20, seconds=np.inf, pay=100.0):
-    rows = MEMORY.widened(antecedents.basic(SPACES, 20))
     schedule = Schedule(0, 8, 0.2, 0.5, limit, 4, 2 / 3, in_rounds=legs is None)
-    tuner, arena = Tuner.begin(schedule, book_of(rows, np.zeros((3, 2)))), Arena(Recall(pay=pay))
+    tuner, arena = Tuner.begin(schedule, antecedents.to_grow(MEMORY, 20, NO_POOL)), Arena(Recall(pay=pay))
     for leg in legs or [Leg(0, 150, 0.0, 1.0)]:
         while tuner.has_room(leg):
             tuner = tuner.advanced(arena, leg, seconds)
@@ -236,3 +239,73 @@ def test_centring_keeps_the_policy_and_frees_the_rule_that_leaves_least():
 def test_a_problem_without_judgments_or_actions_stores_no_rules():
     spaces = Spaces({}, ["level"], [], [], 0, 1)
     assert books_from_table(books_to_table({}, spaces), spaces) == {}
+
+
+def test_the_baseline_reaches_its_level_at_once_where_every_step_pays():
+    schedule = Schedule(0, 8, 0.06, 0.9, None, None, 1.0, in_rounds=True)
+    tuner = Tuner.begin(schedule, antecedents.to_grow(MEMORY, 1, NO_POOL))
+    tuner = tuner.advanced(Arena(Recall(pay=0.0, wage=-7.0)), Leg(0, 10, 0.0, 1.0), np.inf)
+    assert tuner.progress["weights"][0, -1] == pytest.approx(-1 / (1 - 0.9), rel=0.01)
+
+
+@pytest.mark.parametrize(("count", "asked"), [(1, [ABSENT]), (2, [ABSENT, 1]), (10, [ABSENT, 1, 0])])
+def test_growth_starts_from_the_pools_commonest_antecedents_and_what_the_best_did_there(count, asked):
+    pool = np.zeros(3, rule_dtype(1))
+    pool["key"] = Codec(SPACES).encode(np.array([[0], [1], [1]]), np.array([0, 0, 1]))
+    pool["count"][:, GOOD], pool["fired"] = (3, 2, 2), (9, 1, 3)
+    book = antecedents.to_grow(MEMORY, count, pool)
+    assert book.antecedents[:, 0].tolist() == asked and (book.antecedents[:, 1:] == ABSENT).all()
+    assert book.roots.ravel().tolist() == [ABSENT, 1, ABSENT][:count]
+    assert book.strengths.tolist() == [[0, 0], [0.25, 0.75], [0, 0]][:count]
+
+
+class Interrupter(Watcher):
+    def tuned(self, rounds, total, score):
+        self.interrupted |= rounds == 33
+
+
+def run_within_a_budget(folder, source="pool", **options):
+    tuned = {"enabled": True, "share": 0.8, "source": source, "antecedents": 20, "size": 6}
+    tuned |= {"context": 3, "episodes": 8, "rate": 0.2, "discount": 0.5}
+    settings = {
+        "representation": "gnp",
+        "objectives": ["reward"],
+        "stop.agent_steps": 60_000,
+        "report": False,
+    }
+    settings |= {"islands": {"count": 1, "population": 10}, "training.episodes": 1, "validation.episodes": 2}
+    settings["rules"] = {"matching": False, "tuning": tuned}
+    return islands.run(settings, environment=Recall(), out=folder, inline=True, **options)
+
+
+def test_a_budget_paces_the_tuning_which_resumes_and_is_exported(tmp_path, monkeypatch):
+    run = run_within_a_budget(tmp_path / "whole")
+    assert 47_000 < run.summary["tuning_steps"] <= 48_001 and run.summary["pool"]["compact"] == 6
+    space, signs = {}, np.random.default_rng(0).integers(2, size=300).tolist()
+    exec(islands.export(run, "rules-tuned"), space)
+    policy = space["Policy"](0)
+    right = [policy.act([sign]) == (sign != then) for sign, then in zip(signs, [0, 0, *signs], strict=False)]
+    assert 4000 * np.mean(right) > 3800 < run.summary["test"]["rules-tuned"]["mean"]
+
+    monkeypatch.setattr(tuning, "CALL_SECONDS", 0)  # a round for each call
+    stopped = run_within_a_budget(tmp_path / "stopped", watcher=Interrupter())
+    assert stopped.summary["status"] == "interrupted" and len(stopped.tuning) == 33
+    assert (
+        islands.resume(stopped.folder, objects=[Recall()], inline=True).summary["digest"]
+        == run.summary["digest"]
+    )
+
+
+@pytest.mark.parametrize(("source", "grows"), [("none", True), ("random", False)])
+def test_the_controls_owe_nothing_to_the_pool(tmp_path, source, grows):
+    run = run_within_a_budget(tmp_path / "run", source)
+    sizes = run.tuning["rules"].to_numpy()
+    assert (sizes.max() > sizes[0]) == grows and sizes.max() <= 20
+    assert {root for [root] in run.tuned["root"].to_pylist()} == {ABSENT}
+
+
+def test_a_cut_that_another_implies_is_not_asked():
+    spaces = Spaces({"sign": ["no", "yes"]}, ["x", "y"], [(0, 2), (0, 1), (0, 3), (1, 0)], ["a", "b"], 0, 1)
+    now, earlier, step = [1, 1, 1, 0, 1], [0, 0, 0, 0, 0], [1, 1]
+    tightened = Memory(spaces, 1, 1).tightened(np.array([now + earlier + step]))
+    assert tightened.tolist() == [[1, 1, ABSENT, 0, 1, 0, ABSENT, 0, ABSENT, 0, 1, 1]]
