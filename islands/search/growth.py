@@ -6,8 +6,8 @@ import numpy as np
 
 from islands.evaluators.errors import InputError
 from islands.programs.genomes import join, take
-from islands.programs.gnp.growing.course import SETTLING, Course
-from islands.programs.gnp.growing.genome import CREDITS, EPISODE, WORST
+from islands.programs.gnp.growing.course import FEW, SETTLING, Course
+from islands.programs.gnp.growing.genome import CREDITS, EPISODE, RIVALS, WORST
 from islands.programs.gnp.growing.graphs import GrowingGraphs
 from islands.programs.gnp.growing.learner import PERIOD
 from islands.programs.gnp.growing.pruning import tidy
@@ -17,6 +17,10 @@ from islands.search.search import Candidates, Scored, Search, SearchConfig, Sear
 CHOSEN = 0.1  # by this progress, only the best `growth.learners` are taught
 MOST_LESSONS = 4  # in a generation
 SHORTEST, RACE = 4, 8  # periods, in any lesson and in one on whole episodes
+DRAWS, STRETCH = (
+    8000,
+    8,
+)  # where episodes are short, a lesson gets up to so many times more, for so many draws
 EXAM = 4  # episodes at least
 FINAL = -2  # `due`, in the final round
 RESTARTS = (0.05, 0.05, 0.9)  # by credit. On whole episodes a start costs least, and matters most
@@ -56,7 +60,7 @@ class Growth(Search):
             first = self.exam + (state["due"] - 1) * state["length"]
             episodes = range(first, first + state["length"])
             return Candidates(take(state["pupils"], state["taught"]), episodes, final=False)
-        graduates = self.tidied(take(state["pupils"], state["taught"]), 0.01)
+        graduates = self.tidied(take(state["pupils"], state["taught"]))
         if state["due"] == 0 and (graduates["credit"] == EPISODE).any():
             return Candidates(graduates, range(self.exam), final=False)
         state["due"] = FINAL
@@ -97,6 +101,7 @@ class Growth(Search):
             known = join([state["pupils"], population.genomes])
             best = take(known, _ranked(known)[:1])
             state["pupils"] = join([best, state["pupils"][1:], best])
+            state["ladder"]["standing"] = WORST  # pruned graphs take over: they have fewer rivals
         return np.array([0, self.config.size][: 1 + (state["pupils"]["nodes"][-1] > RUNGS[0])])
 
     def lessons(self, pupils: np.ndarray, is_late: bool) -> tuple[int, int]:
@@ -106,11 +111,15 @@ class Growth(Search):
         count = MOST_LESSONS if is_late else self.settings.nodes // int(pupils["nodes"].max())
         count = min(count, MOST_LESSONS, periods // SHORTEST)
         count = max(1, count, periods // RACE * bool((pupils["credit"] == EPISODE).all()))
-        return count, periods // count * PERIOD
+        draws = (
+            periods // count * PERIOD * pupils["use"][pupils["credit"] != EPISODE].sum(axis=1).max(initial=0)
+        )
+        stretch = int(np.clip(DRAWS / draws, 1, STRETCH)) if draws else 1
+        return count, periods // count * stretch * PERIOD
 
-    def tidied(self, genomes: np.ndarray, weakest: float) -> np.ndarray:
+    def tidied(self, genomes: np.ndarray, most: int = RIVALS) -> np.ndarray:
         for genome in genomes:
-            tidy(self.graphs.graph(genome), weakest)
+            tidy(self.graphs.graph(genome), 0.01, most)
         return genomes
 
     def tell(self, scored: Scored, state: SearchState) -> None:
@@ -139,7 +148,7 @@ class Growth(Search):
         state["due"] -= 1
 
     def finalists(self, population: Population, state: SearchState) -> np.ndarray | None:
-        return self.tidied(take(state["ladder"], _ranked(state["ladder"])), 0.02)
+        return self.tidied(take(state["ladder"], _ranked(state["ladder"])), FEW)
 
     @property
     def evaluations(self) -> int:

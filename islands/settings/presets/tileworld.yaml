@@ -1,6 +1,7 @@
-# Our best on the tile-world: graphs that grow on two islands, then rules tuned by reward.
+# Our best on the tile-world: a graph that grows, then rules tuned by reward.
 problem: {name: tileworld}
 stop: {agent_steps: 1000000000}
+islands: {count: 1}  # at equal steps, one long course beats two short ones
 validation: {episodes: 200}
 growth: {nodes: 600, credit: near, episodes: 1536}
 rules:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from islands.programs.gnp.growing import pruning, variation
-from islands.programs.gnp.growing.genome import EPISODE
+from islands.programs.gnp.growing.genome import EPISODE, RIVALS
 from islands.programs.gnp.growing.graph import Graph
 
 SETTLING = 0.8  # from this progress on, nothing is added
@@ -11,6 +11,8 @@ GROWTH, TRIALS, SHRINKING = 0.012, 0.05, 0.04  # shares of a graph's nodes, in a
 RENEWAL = 0.2  # share of its links
 BOLDNESS = 2.5  # times the rate and the renewal, for whole episodes: each gives a rival just one draw
 BONUS = 0.001
+FEW = 3  # rivals on a link of a finished graph
+WIDE = 8  # results of a judgment, from which a split on it would lack the evidence
 GRACE = 8  # lessons, before a new node can be put on trial
 WEAKEST = 0.05  # rival, once a graph has settled
 
@@ -28,11 +30,13 @@ class Course:
         genome["rate"] = rate * boldness * (0.6 if self.shrinks else max(0.1, 1 - self.progress))
         genome["bonus"] = BONUS * max(0, 1 - self.progress / SETTLING)
         if self.shrinks:
+            graph.drop(0, FEW)
             variation.renew(graph, RENEWAL * boldness, rng)
             pruning.put_on_trial(graph, 3 * self.step, 0, rng)
             return
         if self.progress >= SETTLING and genome["lessons"]:
-            graph.drop(WEAKEST * (self.progress - SETTLING) / (1 - SETTLING))
+            settled = (self.progress - SETTLING) / (1 - SETTLING)
+            graph.drop(WEAKEST * settled, max(FEW, RIVALS - int(2 * RIVALS * settled)))
             graph.sweep()
         elif genome["lessons"]:
             variation.remember(graph, rng.poisson(0.1 + GROWTH * graph.count), rng)
@@ -41,6 +45,8 @@ class Course:
             variation.guess(graph, self.step * self.races, rng)
         elif self.races and graph.acts.all():
             variation.scaffold(graph, int(rng.integers(10)), rng)
+        elif graph.acts.all() and graph.branches.max() >= WIDE:
+            variation.open_with(graph)
         if self.progress < (1 + SETTLING) / 2:
             pruning.put_on_trial(graph, 1 + int(TRIALS * graph.count), GRACE, rng)
 

@@ -77,8 +77,12 @@ class Graph:
         held[rows, places] = np.maximum(held[rows, places] * is_there[rows, places], chances)
         self.target[links, places], self.chance[links] = nodes, held / held.sum(axis=1, keepdims=True)
 
-    def drop(self, weakest: float) -> None:
-        """Remove the rivals whose chance is below `weakest`."""
+    def drop(self, weakest: float, most: int = RIVALS) -> None:
+        """Remove the rivals whose chance is below `weakest`, and all but the `most` likeliest."""
+        if most < RIVALS:
+            np.put_along_axis(
+                self.chance, np.argsort(-self.chance, axis=1, kind="stable")[:, most:], 0, axis=1
+            )
         self.chance *= self.chance >= np.minimum(weakest, self.chance.max(axis=1, keepdims=True))
         self.chance /= self.chance.sum(axis=1, keepdims=True)
 

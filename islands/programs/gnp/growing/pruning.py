@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from islands.programs.gnp.growing.genome import EPISODE
+from islands.programs.gnp.growing.genome import EPISODE, RIVALS
 from islands.programs.gnp.growing.graph import Graph
 from islands.programs.gnp.growing.variation import WEAK
 
@@ -64,9 +64,9 @@ def _successions(graph: Graph) -> tuple[np.ndarray, np.ndarray]:
     return heirs, (prior + trust * graph.loss) / (1 + trust)
 
 
-def tidy(graph: Graph, weakest: float) -> None:
+def tidy(graph: Graph, weakest: float, most: int = RIVALS) -> None:
     """For a reader: drop weak rivals, links that no agent uses, and judgments that decide nothing."""
-    graph.drop(1 if graph.genome["credit"] == EPISODE else weakest)
+    graph.drop(weakest, 1 if graph.genome["credit"] == EPISODE else most)
     busiest = np.lexsort((-graph.use, graph.owner))[graph.first][graph.owner]
     idle = np.flatnonzero((graph.use < IDLE) & (graph.use[busiest] >= IDLE))
     graph.target[idle], graph.chance[idle] = graph.target[busiest[idle]], graph.chance[busiest[idle]]

@@ -79,6 +79,12 @@ def _alike(graph: Graph, links: np.ndarray, rng: np.random.Generator) -> np.ndar
     return order[np.searchsorted(bounds[1:-1], low + rng.random(len(links)) * (high - low), "right")]
 
 
+def open_with(graph: Graph) -> None:
+    """Lead all processing nodes to the judgment with most results, so that they learn there together."""
+    links = np.arange(graph.count)
+    graph.fix(links, graph.add(int(graph.branches.argmax()), 0, 0))
+
+
 def scaffold(graph: Graph, states: int, rng: np.random.Generator) -> None:
     """Make a graph of processing nodes a random state machine, with that many more states."""
     for function in np.resize(graph.function.copy(), states):
