@@ -31,7 +31,7 @@ def measure(bench: Bench) -> Iterator[str]:
     verdict = bench.judge("growing graphs", median(theirs / ours for ours, theirs in pairs), "≥", 2)
     row = [*map(median, zip(*pairs, strict=True)), *verdict]
     yield table(("Ours, ns a step", "C, ns a step", "Ratio", "Target", "Met"), [row])
-    yield f"CPU time of {steps:,} agent-steps with up to {NODES} nodes. Ours includes all of an island's Python."
+    yield f"CPU time of {steps:,} agent-steps with up to {NODES} nodes. Ours includes the Python side."
 
 
 def _ours(steps: int, seed: int) -> float:

@@ -17,14 +17,11 @@ from islands.search.search import Candidates, Scored, Search, SearchConfig, Sear
 CHOSEN = 0.1  # by this progress, only the best `growth.learners` are taught
 MOST_LESSONS = 4  # in a generation
 SHORTEST, RACE = 4, 8  # periods, in any lesson and in one on whole episodes
-DRAWS, STRETCH = (
-    8000,
-    8,
-)  # where episodes are short, a lesson gets up to so many times more, for so many draws
+DRAWS, STRETCH = 8000, 8  # a lesson with fewer draws is made longer, up to so many times
 EXAM = 4  # episodes at least
 FINAL = -2  # `due`, in the final round
 RESTARTS = (0.05, 0.05, 0.9)  # by credit. On whole episodes a start costs least, and matters most
-RUNGS = (4, 6, 9, 13, 20, 30, 45, 70, 100, 150, 250, 400, 650)  # the most nodes on each of the ladder's
+RUNGS = (4, 6, 9, 13, 20, 30, 45, 70, 100, 150, 250, 400, 650)  # of the ladder: most nodes on each
 
 
 class Growth(Search):
@@ -111,9 +108,8 @@ class Growth(Search):
         count = MOST_LESSONS if is_late else self.settings.nodes // int(pupils["nodes"].max())
         count = min(count, MOST_LESSONS, periods // SHORTEST)
         count = max(1, count, periods // RACE * bool((pupils["credit"] == EPISODE).all()))
-        draws = (
-            periods // count * PERIOD * pupils["use"][pupils["credit"] != EPISODE].sum(axis=1).max(initial=0)
-        )
+        in_an_episode = pupils["use"][pupils["credit"] != EPISODE].sum(axis=1).max(initial=0)
+        draws = periods // count * PERIOD * in_an_episode
         stretch = int(np.clip(DRAWS / draws, 1, STRETCH)) if draws else 1
         return count, periods // count * stretch * PERIOD
 

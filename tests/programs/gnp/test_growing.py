@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 from itertools import product
 from types import SimpleNamespace
 
@@ -17,6 +18,7 @@ from islands.evolution.plan import make_plan
 from islands.evolution.records import Parcel, Snapshot
 from islands.programs.genomes import join
 from islands.programs.gnp.growing import pruning, variation
+from islands.programs.gnp.growing.course import Course
 from islands.programs.gnp.growing.genome import EPISODE
 from islands.programs.gnp.growing.graphs import GrowingGraphs
 from islands.programs.gnp.growing.settings import GrowthSettings
@@ -125,6 +127,14 @@ def test_splits_and_clones_change_no_choice(seed):
     graph.clone(graph.first[-1], 0)
     graph.sweep()
     assert genomes["nodes"][0] > count - 4 and choices() == pytest.approx(before, abs=1e-6)
+
+
+def test_a_judgment_with_many_results_is_asked_from_the_start():
+    wide = replace(SPACES, own=SPACES.own | {"place": list("abcdefghij")})
+    graphs, rng = GrowingGraphs(GrowthSettings(credit="near"), wide), np.random.default_rng(0)
+    Course(graph := graphs.graph(graphs.random(1, rng)[0]), 0, False, rng).before_lesson(0.2)
+    assert graph.function[3:].tolist() == [3] and graph.target[:3, 0].tolist() == [3] * 3
+    assert np.allclose(graph.chance[3:, :3], np.full((10, 3), 1 / 3))
 
 
 def test_tidying_bypasses_judgments_that_decide_nothing():
