@@ -32,7 +32,7 @@ def test_auto_races_the_kinds_that_can_decide():
     "keys",
     [
         {"gnp.epsilon": 0.2},
-        {"islands.overrides": {1: {"gnp.epsilon": 0.2}}},
+        {"islands.count": 2, "islands.overrides": {1: {"gnp.epsilon": 0.2}}},
         {"selection.method": "nsga2", "objectives": ["tiles", "size"]},
         {"variation": "copy:copy"},
     ],
