@@ -22,6 +22,7 @@ PARTS = (
     "peers",
     "functions",
     "pendulum",
+    "episodes",
     "startup",
     "growth",
     "features",

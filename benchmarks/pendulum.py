@@ -19,22 +19,26 @@ def measure(bench: Bench) -> Iterator[str]:
     population = bench.size(128, 16)
     pooled = ours(bench, "envpool", population, bench.size(40, 4))
     others = {"Our Gymnasium path": ours(bench, "gymnasium", population, 4)}
-    python = os.environ.get("KOZAX_PYTHON", sys.executable)  # it may have an environment of its own
-    if subprocess.run([python, "-c", "import gymnax, kozax"], capture_output=True).returncode:
-        yield "Left out, because not installed: kozax."
-        bench.verdicts.append(("kozax is not installed", False))
-    else:
-        sizes = CORES, ISLANDS, population, EPISODES, bench.size(3, 1), bench.repeats
-        printed = call([python, "-P", str(Path(__file__).parent / "peers/kozax_side.py"), *map(str, sizes)])
-        others["Kozax, with gymnax"] = median(
-            map(float, printed.split("steps/s")[-1].splitlines()[0].split())
-        )
+    if paces := kozax(bench, "pace", CORES, ISLANDS, population, EPISODES, bench.size(3, 1), bench.repeats):
+        others["Kozax, with gymnax"] = median(paces)
     yield f"Pendulum-v1: {ISLANDS} islands of {population} trees, {EPISODES} episodes each, on {CORES} cores."
     rows = [
         [name, pace, pooled, *bench.judge(f"EnvPool, against {name}", pooled / pace, "≥", TARGET)]
         for name, pace in others.items()
     ]
     yield table(("Against", "Steps/s", "With EnvPool", "Ratio", "Target", "Met"), rows)
+
+
+def kozax(bench: Bench, figure: str, *sizes: int) -> list[float]:
+    """The figure of each repeat, or none if Kozax is not installed, which counts as a missed target."""
+    python = os.environ.get("KOZAX_PYTHON", sys.executable)  # it may have an environment of its own
+    if subprocess.run([python, "-c", "import gymnax, kozax"], capture_output=True).returncode:
+        bench.verdicts.append(("kozax is not installed", False))
+        return []
+    printed = call(
+        [python, "-P", str(Path(__file__).parent / "peers/kozax_side.py"), figure, *map(str, sizes)]
+    )
+    return list(map(float, printed.split("figures:")[-1].splitlines()[0].split()))
 
 
 def ours(bench: Bench, engine: str, population: int, generations: int) -> float:

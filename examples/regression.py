@@ -7,7 +7,7 @@ import numpy as np
 
 import islands
 
-SETTINGS = {"islands.population": 400, "tree.max_nodes": 31}
+SETTINGS = {"stop.seconds": 30}
 
 
 def problem_in(file):

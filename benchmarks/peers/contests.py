@@ -45,6 +45,7 @@ class Contest(NamedTuple):
 def contests(bench: Bench) -> dict[str, Contest]:
     trail = inputs.trail(bench.scratch)
     allocation = {"extends": "allocation", "problem.front_episodes": 2, "migration.interval": 4}
+    allocation |= {"tree": {"max_nodes": 21, "max_depth": 8, "operators": None, "edit_rate": 0}}  # as DEAP's
     ant = {"problem.name": Ant(trail), "representation": "decision-tree", "migration.interval": 4}
     ant |= {"selection.elites": 0}
     cells = ["".join(row) for row in read_trail(trail)]

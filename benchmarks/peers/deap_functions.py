@@ -20,15 +20,20 @@ def divide(a: float, b: float) -> float:
     return a / b if b else 1.0
 
 
-def evolve(
-    simulate: Callable[..., float], inputs: Sequence[str], nodes: int, work: Work, cores: int, seed: int
-) -> tuple[float, float]:
-    """Evaluations a second, and the mean size of the last generation's trees."""
-    primitives = gp.PrimitiveSet("rule", len(inputs))
+def primitives_for(inputs: int) -> Any:
+    primitives = gp.PrimitiveSet("rule", inputs)
     for function in (operator.add, operator.sub, operator.mul, divide, min, max):
         primitives.addPrimitive(function, 2)
     primitives.addPrimitive(if_positive, 3)
     primitives.addEphemeralConstant("number", partial(random.uniform, -1, 1))
+    return primitives
+
+
+def evolve(
+    simulate: Callable[..., float], inputs: Sequence[str], nodes: int, work: Work, cores: int, seed: int
+) -> tuple[float, float]:
+    """Evaluations a second, and the mean size of the last generation's trees."""
+    primitives = primitives_for(len(inputs))
 
     def evaluate(tree: Any, episodes: list[int]) -> tuple[tuple[float], int]:
         rule = gp.compile(tree, primitives)

@@ -1,11 +1,15 @@
-"""Kozax on gymnax's Pendulum. Run it as a program: it prints the steps a second of each repeat."""
+"""Kozax on gymnax's Pendulum. Run it as a program: it prints each repeat's `pace` or final `score`."""
 
 import os
 import sys
 import time
 
+FINALISTS, VALIDATION, TEST = 10, 50, 2000
 
-def main(cores: int, islands: int, population: int, episodes: int, generations: int, repeats: int) -> None:
+
+def main(
+    figure: str, cores: int, islands: int, population: int, episodes: int, generations: int, repeats: int
+) -> None:
     # Kozax shares a population out among devices, and without this the processor is one.
     os.environ["XLA_FLAGS"] = f"--xla_force_host_platform_device_count={cores}"
     import jax
@@ -29,18 +33,37 @@ def main(cores: int, islands: int, population: int, episodes: int, generations: 
         migration_size=4,
         max_nodes=31,
     )
-    key = jax.random.PRNGKey(0)
-    worlds, programs = jax.random.split(key, episodes), search.initialize_population(key)
-    paces = []
-    for count in (2, *[generations] * repeats):  # the first two compile
-        began = time.perf_counter()
+
+    def evolve(programs, key, count):
+        """The last generation and its fitness, on new episodes in each generation, and its children."""
         for _ in range(count):
-            key, scoring, breeding = jax.random.split(key, 3)
-            fitness, programs = search.evaluate_population(programs, worlds, scoring)
-            programs = jax.block_until_ready(search.evolve_population(programs, fitness, breeding))
-        paces.append(count * islands * population * episodes * task.num_steps / (time.perf_counter() - began))
-    print("\nsteps/s", *paces[1:])
+            key, worlds, scoring, breeding = jax.random.split(key, 4)
+            fitness, scored = search.evaluate_population(
+                programs, jax.random.split(worlds, episodes), scoring
+            )
+            programs = jax.block_until_ready(search.evolve_population(scored, fitness, breeding))
+        return scored, fitness, programs
+
+    def pace(seed):
+        began = time.perf_counter()
+        evolve(warm, jax.random.PRNGKey(seed), generations)
+        return generations * islands * population * episodes * task.num_steps / (time.perf_counter() - began)
+
+    def score(seed):
+        """As for DEAP: the best on validation episodes of the last generation's best, on test episodes."""
+        start, run, validation, test = jax.random.split(jax.random.PRNGKey(seed), 4)
+        programs, fitness, _ = evolve(search.initialize_population(start), run, generations)
+        finalists = programs.reshape(-1, *programs.shape[2:])[fitness.ravel().argsort()[:FINALISTS]]
+        costs = [cost(one, jax.random.split(validation, VALIDATION)) for one in finalists]
+        return -float(
+            cost(finalists[jax.numpy.nanargmin(jax.numpy.array(costs))], jax.random.split(test, TEST))
+        )
+
+    cost = jax.jit(lambda program, worlds: task(program, worlds, search.tree_evaluator))
+    if figure == "pace":  # the first two generations compile
+        warm = evolve(search.initialize_population(key := jax.random.PRNGKey(0)), key, 2)[2]
+    print("\nfigures:", *map(pace if figure == "pace" else score, range(repeats)))
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(sys.argv[1], *map(int, sys.argv[2:]))

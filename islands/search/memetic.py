@@ -11,14 +11,14 @@ from islands.programs.score_tree.growth import Grower
 from islands.programs.score_tree.trees import ScoreTrees
 from islands.programs.trees.branches import genomes_of, program_of
 from islands.search.population import Population
-from islands.search.racing import Racing
+from islands.search.racing import LAST_CONTEST, Racing
 from islands.search.rounds import Playing, Referee
 from islands.search.search import SearchConfig, SearchState
 from islands.search.simplifying import Simplifier
 from islands.search.tuner import Tuner, centre_of
 
 #: The progress up to which it starts afresh when it is stuck, and up to which it grows its champion.
-RESTARTING, GROWING = 0.3, 0.75
+RESTARTING, GROWING = 0.25, 0.75
 INSERTIONS, FRESH_INSERTIONS = 5, 8
 SCATTER = 96  # samples for the first start; the second and the later ones have twice and three times as many
 CHALLENGERS = 2  # from the population, in each contest
@@ -47,9 +47,10 @@ class Memetic(Racing):
         if "tuned" not in state:
             yield from self.start_afresh(population, tuner)
         while referee.spent - bred < allowed:
-            if (yield from tuner.step()):
-                has_won = yield from self.hold_contest(population, tuner)
-                is_stuck = not has_won and referee.progress < RESTARTING
+            if (yield from tuner.step()) and referee.progress < LAST_CONTEST:
+                has_gained = yield from self.hold_contest(population, tuner)
+                # A fresh start that fails is followed by another try at the champion.
+                is_stuck = not (has_gained or state["fresh"]) and referee.progress < RESTARTING
                 yield from self.start_afresh(population, tuner) if is_stuck else self.grow_champion(tuner)
         state["credit"] = allowed - (referee.spent - bred)
         return self.distinct(join([self.tuned(state), children, population.genomes[: self.elitist.elites]]))
@@ -57,15 +58,15 @@ class Memetic(Racing):
     def start_afresh(self, population: Population, tuner: Tuner) -> Playing[None]:
         """First from sums of the inputs, and later from sums with other terms too."""
         grower, starts = Grower(self.kind, tuner.rng), tuner.state.get("starts", 0)
+        tuner.state.update(starts=starts + 1, fresh=1)
         if not grower.can_add:
             return tuner.begin(take(population.genomes, tuner.rng.integers(len(population.genomes), size=1)))
-        tuner.state["starts"] = starts + 1
         tuner.begin(genomes_of(self.kind, [grower.grown(grower.sums(), FRESH_INSERTIONS * bool(starts))]))
         yield from tuner.scatter(max(SCATTER, 4 * self.config.size) * min(starts + 1, 3))
 
     def grow_champion(self, tuner: Tuner) -> Playing[None]:
         state, rng, kind = tuner.state, tuner.rng, self.kind
-        stem, grower = state["champion"], Grower(kind, rng)
+        stem, grower, state["fresh"] = state["champion"], Grower(kind, rng), 0
         if grower.can_add and tuner.referee.progress < GROWING:
             room = kind.most_nodes // 4
             # The scores of several actions may pass their common limit while they are tuned.
@@ -76,17 +77,17 @@ class Memetic(Racing):
         tuner.begin(stem)
 
     def hold_contest(self, population: Population, tuner: Tuner) -> Playing[bool]:
-        """The tuned program, pruned and whole, races the champion and the leaders. Did it clearly win?"""
+        """The tuned program, pruned and whole, races the champion and the leaders. Did the champion lose?"""
         state, referee, whole = tuner.state, tuner.referee, centre_of(self.kind, tuner.state)
         pruned = yield from self.simplifier.simplified(
             join([whole, population.genomes]), state, tuner.rng, referee
         )
-        own = self.distinct(join([pruned, self.fitting(whole)]))
-        rivals = [state.get("champion", own[:0]), self.fitting(population.genomes[:CHALLENGERS])]
-        field = self.distinct(join([own, *rivals]))
+        former = state.get("champion", whole[:0])
+        rivals = self.fitting(join([whole, population.genomes[:CHALLENGERS]]))
+        field = self.distinct(join([pruned, former, rivals]))
         left, results = yield from referee.race(field)
         state["champion"] = take(field, left[results.order()[:1]])
-        return bool((left < len(own)).all())
+        return former.tobytes() not in [field[at].tobytes() for at in left]
 
     def tuned(self, state: SearchState) -> np.ndarray:
         """The champion and the program that is being tuned, if they are within the limit."""

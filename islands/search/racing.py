@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from islands.evaluators.errors import InputError
 from islands.programs.genomes import join, take
 from islands.programs.trees.trees import Trees
 from islands.search.elitist import Elitist
@@ -12,16 +13,23 @@ from islands.search.rounds import InRounds, Playing, Referee, Results
 from islands.search.search import SearchConfig, SearchState
 from islands.search.simplifying import Simplifier
 
-BROOD = 4  # children for each place
 ATTEMPTS = 4  # at breeding children that are new
-SIMPLIFYING_CHANCE = 0.1  # in each generation
+#: The progress after which no long round begins, since the run would not use it, and might pass its budget.
+LAST_CONTEST = 0.92
+SIMPLIFYING = 0.05  # its share of the episodes
 
 
 class Racing(InRounds):
-    """Successive halving: the better half of the children goes on to twice as many episodes."""
+    """Successive halving: the better half of the children goes on to twice as many episodes.
 
-    def __init__(self, config: SearchConfig) -> None:
+    `brood` is the children for each place. With 1, all go straight to the final round.
+    """
+
+    def __init__(self, config: SearchConfig, brood: int = 4) -> None:
+        if not (isinstance(brood, int) and 1 <= brood <= 100):
+            raise InputError("selection.arguments: `brood` must be a whole number from 1 to 100")
         super().__init__(config)
+        self.brood = brood
         self.elitist, kind = Elitist(config), config.representation
         self.simplifier = Simplifier(kind) if isinstance(kind, Trees) else None
 
@@ -30,9 +38,14 @@ class Racing(InRounds):
     ) -> Playing[np.ndarray]:
         children = yield from self.raced_children(population, rng, referee)
         groups = [children, population.genomes[: self.elitist.elites]]
-        if self.simplifier and rng.random() < SIMPLIFYING_CHANCE:
+        bred = referee.spent
+        allowed = state.get("credit", 0) + SIMPLIFYING * (
+            bred + self.config.size * self.final_episodes(state)
+        )
+        if self.simplifier and allowed > 0 and 0.25 < referee.progress < LAST_CONTEST:
             simpler = yield from self.simplifier.simplified(population.genomes, state, rng, referee)
             groups.insert(0, simpler)
+        state["credit"] = allowed - (referee.spent - bred)
         return self.distinct(join(groups))
 
     def raced_children(
@@ -41,10 +54,12 @@ class Racing(InRounds):
         places, episodes = self.elitist.children, self.config.episodes
         if referee.is_steady:  # better programs may yet meet noise
             yield from referee.play(population.genomes[:2], 2, at_least=2)
-        children = self.new_children(population, BROOD * places, rng)
+        children = self.new_children(population, self.brood * places, rng)
+        if self.brood == 1:
+            return children
         results = yield from referee.play(children, math.ceil(episodes / 4))
         if not referee.is_steady:
-            ahead = _unrepeated_first(results)[: 2 * places]
+            ahead = _unrepeated_first(results)[: math.ceil(self.brood / 2) * places]
             children = take(children, ahead)
             results = results.take(ahead).extended(
                 (yield from referee.play(children, math.ceil(episodes / 2)))
@@ -91,7 +106,7 @@ class Racing(InRounds):
 
     @property
     def evaluations(self) -> int:
-        return 3 * self.config.size
+        return self.config.size * (1 + self.brood // 2)
 
 
 def _unrepeated_first(results: Results) -> np.ndarray:

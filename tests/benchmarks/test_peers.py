@@ -33,7 +33,7 @@ def test_deaps_allocation_agrees_with_ours_in_the_mean():
 
     from benchmarks.peers.deap_side import SCORES
 
-    plan, episodes = make_plan(load_settings("allocation")), 60
+    plan, episodes = make_plan(load_settings("allocation", {"tree.operators": None})), 60
     trees, table = plan.configs[0].representation, plain_table(plan.problem.environment)
     many = trees.random(300, generator(1))
     tried = play(

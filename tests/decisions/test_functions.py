@@ -222,8 +222,7 @@ def test_the_regression_example_fits_data_in_any_units(tmp_path, offset, unit):
     example = runpy.run_path(str(EXAMPLES / "regression.py"))
     fit = example["problem_in"](tmp_path / "data.csv")
     run = islands.run(
-        example["SETTINGS"],
-        {"generations": 40, "report": False},
+        {"stop.agent_steps": 1_000_000, "report": False},
         environment=fit,
         inline=True,
         out=tmp_path / "run",

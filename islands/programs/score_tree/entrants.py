@@ -4,7 +4,7 @@ from typing import Any
 
 from islands.evaluators.spaces import Spaces
 from islands.programs.numeric.decoders import MAX_SCORES
-from islands.programs.trees.entrants import MOST_NODES, for_a_front, racing
+from islands.programs.trees.entrants import MOST_NODES, broad, for_a_front, racing
 from islands.programs.trees.settings import USUAL_OPERATORS
 
 TUNING = 0.65  # the share of a memetic search's episodes that go to its local search
@@ -18,7 +18,7 @@ def entrants(spaces: Spaces, episodes: int, objectives: int) -> list[dict[str, A
     if objectives > 1:
         return [form | for_a_front(episodes) for form in forms]
     memetic = racing(episodes, 1 - TUNING) | {"selection.method": "memetic"}
-    return [form | memetic for form in forms] + [forms[0] | racing(episodes)] * (len(forms) == 1)
+    return [form | memetic for form in forms] + [forms[0] | broad(episodes)] * (len(forms) == 1)
 
 
 def _forms(spaces: Spaces) -> list[dict[str, Any]]:

@@ -25,6 +25,20 @@ def racing(episodes: float, share: float = 1) -> dict[str, Any]:
     }
 
 
+def broad(episodes: float) -> dict[str, Any]:
+    """Many programs on few episodes. Where noise hides every single gain, selection still adds them up."""
+    each = _within(episodes_each(episodes), 1, 32)
+    population = _within(episodes / (each * GENERATIONS), _within(episodes / 10, 6, 128), 256)
+    return {
+        "selection.method": "racing",
+        "selection.arguments.brood": 1,
+        "islands.population": population,
+        "training.episodes": each,
+        "selection.tournament": 5,
+        "selection.elites": _within(population / 32, 1, 5),
+    }
+
+
 def for_a_front(episodes: float) -> dict[str, Any]:
     """For several objectives."""
     each = _within(2 * episodes_each(episodes), 2, 32)
