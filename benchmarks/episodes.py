@@ -61,7 +61,7 @@ def measure(bench: Bench) -> Iterator[str]:
 
 
 def ours(bench: Bench, task: Task, episodes: int, seed: int) -> tuple[float, int]:
-    """The champion's test score, and the episodes of all islands until evolution ended, validation included."""
+    """The champion's test score, and all episodes until evolution ended, those of validation too."""
     budget = {"stop.agent_steps": int(SHARE * episodes * task.steps), "report": False}
     play, played, reported = Arena.play, [], []
 

@@ -43,9 +43,16 @@ class Gaussian(NamedTuple):
         factor += rank_mu / 2 * np.einsum("si,sj->ij", contrasts[:, None] * offsets, normals)
         # Each weight's own scale can be learned much faster than the whole matrix (Akimoto and Hansen).
         spreads = np.einsum("s,si->i", contrasts, (offsets / self.deviations) ** 2)
-        factor *= (1 + min(0.25, mass / (3 * size + 20)) * spreads).clip(0.7, 1.4)[:, None]
+        factor *= (1 + min(0.25, mass / (3 * size + 20)) * self._independence() * spreads).clip(0.7, 1.4)[
+            :, None
+        ]
         factor *= math.exp(min(0.5, rate / 2 * ((path**2).mean() - 1) / (1 + rate)))
         return Gaussian(self.points(step[None])[0], factor, path)
+
+    def _independence(self) -> float:
+        """Where weights are strongly correlated, rescaling one would undo what has been learned of that."""
+        rows = self.factor / self.deviations[:, None]
+        return 1 - abs(np.triu(np.einsum("ik,jk->ij", rows, rows), 1)).max()
 
     def _offsets(self, normals: np.ndarray) -> np.ndarray:
         return np.einsum("ij,sj->si", self.factor, normals)

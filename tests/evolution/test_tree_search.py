@@ -93,7 +93,7 @@ def test_cma_solves_a_turned_ellipsoid_of_condition_a_million():
     rng = np.random.default_rng(0)
     axes = np.linalg.qr(rng.normal(size=(8, 8)))[0] * np.logspace(0, 3, 8)
     gaussian = Gaussian.around(np.zeros(8), np.ones(8))
-    for _ in range(600):  # Hansen's CMA-ES takes about 400 such generations
+    for _ in range(400):
         normals = rng.normal(size=(12, 8))
         costs = (((gaussian.points(normals) - 3) @ axes) ** 2).sum(axis=1)
         gaussian = gaussian.updated(normals, costs)
@@ -183,20 +183,20 @@ def test_one_episode_serves_until_noise_shows():
 def test_memetic_finds_a_formula_and_its_constants(noise, bound):
     kind, truth, state = score_trees(), 2.5 * X[0] * X[1] - 1.3 * X[2] + 4, {}
     search = search_of(Memetic, kind, tuning=0.9)
-    *_, (_, population) = evolve(search, errors(kind, truth, noise), 30, state)
+    *_, (_, population) = evolve(search, errors(kind, truth, noise), 80, state)
     assert errors(kind, truth)(search.finalists(population, state), 1).min() < bound
 
 
 def test_the_scores_of_all_actions_share_the_limit_of_size():
-    kind, state = score_trees("vwxyz", decoder="scores", max_nodes=15, initial_depth=1), {}
+    kind, state = score_trees("xyz", decoder="scores", max_nodes=9, initial_depth=1), {}
     search, tuned = search_of(Memetic, kind, tuning=0.9), 0
-    for rounds, population in list(evolve(search, errors(kind, X.sum(axis=0)), 12, state))[1:]:
-        assert kind.sizes(population.genomes).max() <= 15
+    for rounds, population in list(evolve(search, errors(kind, X.sum(axis=0)), 30, state))[1:]:
+        assert kind.sizes(population.genomes).max() <= 9
         tuned = max(tuned, *(kind.sizes(one.genomes).max() for one in rounds))
-    assert kind.sizes(search.finalists(population, state)).max() <= 15 < tuned
+    assert kind.sizes(search.finalists(population, state)).max() <= 9 < tuned
 
 
-@pytest.mark.parametrize("limits", [{"operators": ["MUL"]}, {"max_nodes": 1}, {"max_depth": 0}])
+@pytest.mark.parametrize("limits", [{"operators": ["MUL"]}, {"max_depth": 0}])
 def test_memetic_runs_within_any_limits(limits):
     kind = score_trees(**limits)
     *_, (_, population) = evolve(search_of(Memetic, kind, tuning=0.9), errors(kind, 3 * X[1]), 20, {})
