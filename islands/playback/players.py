@@ -19,7 +19,7 @@ def episode_key(run_seed: int, number: int) -> int:
     return int(keys(run_seed, Stream.TEST, number)[0])
 
 
-class _Luck:
+class EpisodeRng:
     """The random stream that the agents of an episode share."""
 
     def __init__(self, key: int) -> None:
@@ -32,7 +32,7 @@ class _Luck:
 
 def by_policy(environment: Environment, view: View, key: int, witness: Witness) -> None:
     """With the program that `export` writes. It needs no compiling, and it does not learn."""
-    program, luck = view.program(), _Luck(key)
+    program, luck = view.program(), EpisodeRng(key)
     agents = [Agent(program, luck) for _ in range(environment.agents)]
 
     def decide(turn: Turn) -> Any:
@@ -48,6 +48,6 @@ def by_controller(environment: Environment, controller: Controller, key: int, wi
     """With the compiled controller, in the one episode loop. False if the program overflowed."""
     from islands.playback.arenas import watched_arena
 
-    batch = Batch(controller, np.array([key], np.uint64), _Luck(key).keys[None], Stream.TEST.stage)
+    batch = Batch(controller, np.array([key], np.uint64), EpisodeRng(key).keys[None], Stream.TEST.stage)
     with closing(witness):
         return not watched_arena(environment, witness).play(batch).faulty.any()

@@ -7,7 +7,6 @@ from functools import cache
 
 import numpy as np
 import pytest
-from islands.problems.tileworld.episode import EpisodeRng
 from probe import Probe
 from samples import BASE, KINDS, METHODS, TASKS, run
 
@@ -18,6 +17,7 @@ from islands.evaluators.rng import Stream, common_episodes
 from islands.evolution.island import Island
 from islands.evolution.plan import make_plan
 from islands.evolution.records import Snapshot
+from islands.playback.players import EpisodeRng
 from islands.results.held_out import HeldOut
 from islands.settings.load import load_settings
 
