@@ -14,7 +14,7 @@ from islands.settings.model import Settings
 #: Settings that give any of these have chosen their own search.
 OWN_SEARCH = (
     *("selection", "variation", "training.candidates"),
-    *("islands.overrides", "migration.edges", "start.population"),
+    *("islands.overrides", "migration.topology", "start.population"),
 )
 GENERATIONS = 100  # of such a search, where nothing else ends it
 #: The default budget in agent-steps, where the environment is compiled and where it is not.
@@ -22,6 +22,7 @@ COMPILED_STEPS, PYTHON_STEPS = 300_000_000, 5_000_000
 #: Below this many agent-steps a second it is in seconds instead, though such a run does not repeat.
 SLOW, SECONDS = 5000, 300
 WINNERS_SHARE = 0.6
+USUAL_EPISODES = 50_000  # that entrants are sized for, in a run of given generations
 
 #: From a kind's name to its entrants, with dotted keys.
 Offered = Callable[[str], list[Tree]]
@@ -32,6 +33,8 @@ def completed(settings: Settings, problem: Problem, spaces: Spaces) -> Settings:
     keys, stop = [key for key, _ in leaves(settings.model_dump(exclude_unset=True))], settings.stop
     steps = stop.agent_steps or (COMPILED_STEPS if is_compiled(problem.environment) else PYTHON_STEPS)
     episodes, objectives = max(1, int(WINNERS_SHARE * steps / problem.turns)), len(settings.objectives) or 1
+    if settings.generations and not stop.agent_steps:  # so that neither compiling nor extending changes it
+        episodes = USUAL_EPISODES
 
     def offered(name: str) -> list[Tree]:
         own = _kind(name).entrants(spaces, episodes, objectives) if name in REPRESENTATIONS else []

@@ -5,8 +5,8 @@ import os
 import pytest
 
 import islands
-from islands.cli import display
 from islands.cluster import capacity
+from islands.runs.watching import display
 
 V1 = "4:memory:/jobs/mine\n2:cpu,cpuacct:/jobs/mine\n0::/\n"
 V2 = "0::/jobs/mine\n"
@@ -48,7 +48,7 @@ def test_what_cannot_fit_under_a_memory_limit_is_refused(cgroups, tmp_path, memb
     with pytest.raises(islands.InputError, match=r"islands.count = 8: .* has 0.5 GB .*--inline"):
         islands.run("tileworld-quick", {"islands.count": 8}, out=tmp_path / "actors")
     with pytest.raises(islands.InputError, match=r"has 0.5 GB .*islands.population"):
-        islands.run("tileworld-quick", {"islands.population": 100_000}, out=tmp_path / "large", inline=True)
+        islands.run("tileworld-quick", {"islands.population": 20_000}, out=tmp_path / "large", inline=True)
     study = {"base": {"extends": "tileworld-quick"}, "seeds": 2, "parallel": "islands"}
     with pytest.raises(islands.InputError, match=r"has 0.5 GB"):
         islands.sweep(study, out=tmp_path / "sweep")

@@ -15,6 +15,7 @@ from islands.evaluators.user.compile_check import check_compilation
 from islands.evaluators.user.guarded import GuardedArena
 
 SMALL = {
+    "representation": "gnp",
     "generations": 4,
     "islands": {"count": 2, "population": 12},
     "migration.interval": 2,
@@ -64,7 +65,10 @@ def run(folder, changes=None, environment=Guess):
 
 
 def test_uncompiled_gives_the_same_run_and_says_so(tmp_path):
-    compiled, plain = run(tmp_path / "a").summary, run(tmp_path / "b", {"problem.compile": False}).summary
+    auto = {"representation": "auto"}
+    compiled, plain = (
+        run(tmp_path / str(on), auto | {"problem.compile": on}).summary for on in (True, False)
+    )
     assert (compiled["digest"], compiled["test"]) == (plain["digest"], plain["test"])
     assert compiled["pool"]["good"] > 0
     assert compiled["notes"] == []

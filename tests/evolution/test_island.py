@@ -11,7 +11,7 @@ from islands.evolution.records import Snapshot
 from islands.search.selection import tournament
 from islands.settings.load import load_settings
 
-SMALL = {"islands.population": 20, "training.episodes": 2, "rules.enabled": False}
+SMALL = {"representation": "gnp", "islands.population": 20, "training.episodes": 2, "rules.enabled": False}
 
 
 def plan_of(**changes):

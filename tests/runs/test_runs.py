@@ -9,6 +9,7 @@ import pytest
 import islands
 
 TINY = {
+    "representation": "gnp",
     **{"generations": 12, "islands.population": 20, "training.episodes": 2, "migration.interval": 3},
     **{"validation.episodes": 5, "test.episodes": 10, "rules.c": [0, 1]},
     "rules.tuning": {"rounds": 5, "episodes": 4, "size": 20, "pruning_rounds": 5},

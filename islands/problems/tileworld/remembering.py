@@ -1,4 +1,4 @@
-"""The tile-world with the context of `rules-tuned` as three more judgments, so that GNP can have it too."""
+"""The tile-world with three more judgments: the last two actions, and whether the last changed nothing."""
 
 from typing import Any
 
