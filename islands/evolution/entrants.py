@@ -98,7 +98,8 @@ def _kinds(settings: Settings, spaces: Spaces, keys: list[str], offered: Offered
     def fits(name: str) -> bool:
         methods = [entrant.get("selection.method") for entrant in offered(name)]
         is_other = "selection.method" in keys and settings.selection.method not in methods
-        return not _kind(name).needs_own_search or bool(methods and not (is_other or settings.variation))
+        is_other |= bool({"variation", "selection.parents", "training.candidates"} & {*keys})
+        return not _kind(name).needs_own_search or bool(methods and not is_other)
 
     able = list(filter(fits, able_to_decide(spaces, bool(settings.start.programs))))
     overriding = (

@@ -35,6 +35,7 @@ def test_auto_races_the_kinds_that_can_decide():
         {"islands.count": 2, "islands.overrides": {1: {"gnp.epsilon": 0.2}}},
         {"selection.method": "nsga2", "objectives": ["tiles", "size"]},
         {"variation": "copy:copy"},
+        {"selection.parents": "random"},
     ],
 )
 def test_keys_that_only_the_papers_graphs_have_keep_those(base, keys):
