@@ -22,7 +22,7 @@ class StopRule:
         self._counting = not plan.is_paced and (stop.agent_steps, stop.target, stop.patience) != (None,) * 3
         self._seconds = stop.seconds and plan.budgets[0].seconds if plan.is_paced else stop.seconds
         self._steps, self._on_target = 0, False
-        self._best: tuple[float, float, int, int] | None = None  # violation, cost, generation, island
+        self._best: dict[int, tuple[float, float, int]] = {}  # by island: violation, cost, generation
         self.reason: str | None = None
         self.note(state.whole_history(), state.whole_checks())
 
@@ -41,9 +41,12 @@ class StopRule:
             reaches = (sign * history["best"] <= sign * stop.target) & ~(history["violation"] > 0)
             self._on_target |= bool(reaches[same].any())
         if stop.patience:
-            for violation, score, *when in checks[["violation", "score", "generation", "island"]].tolist():
+            for island, violation, score, at in checks[
+                ["island", "violation", "score", "generation"]
+            ].tolist():
                 standing = np.nan_to_num([violation, goal.sign(self._plan.score) * score], nan=np.inf)
-                self._best = min(filter(None, [self._best, (*standing.tolist(), *when)]))
+                best = (*standing.tolist(), at)
+                self._best[island] = min(self._best.get(island, best), best)
         if self.reason or not min(reached):
             return
         if self._seconds is not None and self._state.seconds >= self._seconds:
@@ -61,7 +64,9 @@ class StopRule:
         elif self._counting and stop.agent_steps and self._steps >= stop.agent_steps:
             self.reason = "agent_steps"
         elif self._best and stop.patience:
-            generation, island = self._best[2:]
+            legs = self._state.legs
+            running = legs["island"][legs["leg"] == self._state.leg].tolist() or self._best
+            (*_, generation), island = min((best, n) for n, best in self._best.items() if n in running)
             # In a budget's legs, each island has its own pace.
             now = reached[island] if self._plan.is_paced else min(reached)
             self.reason = "patience" if now > generation + stop.patience else None

@@ -2,19 +2,22 @@
 
 from collections.abc import Callable
 from itertools import chain, zip_longest
+from pathlib import Path
 from typing import Any
 
 from islands.evaluators.environment import is_compiled
 from islands.evaluators.spaces import Spaces
+from islands.plugins.resolver import named_code
 from islands.problems.problem import Problem
 from islands.programs import AUTO, REPRESENTATIONS, able_to_decide
-from islands.settings.load import Tree, leaves, merge, nest, validate
+from islands.settings.load import Tree, for_island, leaves, merge, nest, validate
 from islands.settings.model import Settings
+from islands.storage.files import read_json
 
 #: Settings that give any of these have chosen their own search.
 OWN_SEARCH = (
     *("selection", "variation", "training.candidates"),
-    *("islands.overrides", "migration.topology", "start.population"),
+    *("islands.overrides", "migration.topology"),
 )
 GENERATIONS = 100  # of such a search, where nothing else ends it
 #: The default budget in agent-steps, where the environment is compiled and where it is not.
@@ -45,7 +48,12 @@ def completed(settings: Settings, problem: Problem, spaces: Spaces) -> Settings:
     is_open &= not any(_is_under(key, OWN_SEARCH) for key in keys)
     if settings.start.programs:  # formulas must fit, and mean what they mean by default
         keys.append(_kind(able_to_decide(spaces, from_formulas=True)[0]).section[0])
-    if entrants := _entrants(kinds, spaces, keys, offered) if is_open else []:
+    entrants = _entrants(kinds, spaces, offered) if is_open else []
+    if is_open and settings.start.population:
+        entrants = _inherited(Path(settings.start.population), kinds)
+    if entrants := list(
+        {repr(own): own for own in (_fitted(one, settings, keys) for one in entrants)}.values()
+    ):
         changes = _entered(settings, entrants, keys)
     else:
         changes = _as_chosen(settings, kinds[0], keys, offered)
@@ -70,7 +78,7 @@ def _as_chosen(settings: Settings, kind: str, keys: list[str], offered: Offered)
 
     def needed(name: Any, given: list[str]) -> Tree:
         is_needed = isinstance(name, str) and name in REPRESENTATIONS and _kind(name).needs_own_search
-        return nest(_without(next(iter(offered(name)), {}), given)) if is_needed else {}
+        return nest(_fitted(next(iter(offered(name)), {}), settings, given)) if is_needed else {}
 
     own = {island: settings.islands.overrides.get(island, {}) for island in range(settings.islands.count)}
     if not any("representation" in one for one in own.values()):
@@ -113,20 +121,40 @@ def _kinds(settings: Settings, spaces: Spaces, keys: list[str], offered: Offered
     return able
 
 
-def _entrants(kinds: list[str], spaces: Spaces, keys: list[str], offered: Offered) -> list[Tree]:
+def _entrants(kinds: list[str], spaces: Spaces, offered: Offered) -> list[Tree]:
     """Each kind's first choice, then each one's second. Where nothing is a judgment, formulas lead."""
     if kinds[1:]:
         kinds = sorted(kinds, key=lambda name: (len(_kind(name).decisions) > 1) == bool(spaces.own))
-    in_turn = filter(None, chain.from_iterable(zip_longest(*map(offered, kinds))))
-    return list({repr(own): own for own in (_without(entrant, keys) for entrant in in_turn)}.values())
+    return list(filter(None, chain.from_iterable(zip_longest(*map(offered, kinds)))))
 
 
-def _without(entrant: Tree, keys: list[str]) -> Tree:
+def _inherited(folder: Path, kinds: list[str]) -> list[Tree]:
+    """The entrants of the run that this one starts from, so that its programs fit. None names any code."""
+    file = folder / "settings.json"
+    if not file.is_file():  # which is refused, with the reason, when its populations are read
+        return []
+    donor, entrants = validate(read_json(file), str(file)), []
+    for own in (for_island(donor, island) for island in {0, *donor.islands.overrides}):
+        if own.representation in kinds and own.representation in REPRESENTATIONS:
+            kind = _kind(own.representation)
+            entrant = own.model_dump(mode="json", include={"representation", kind.section[0]})
+            if donor.islands.race or kind.needs_own_search:
+                entrant |= own.model_dump(
+                    mode="json", include={"selection": True, "training": True, "islands": {"population"}}
+                )
+            entrants += [] if [*named_code(entrant)] else [dict(leaves(entrant))]
+    return entrants
+
+
+def _fitted(entrant: Tree, settings: Settings, keys: list[str]) -> Tree:
     """What the user gave holds for every island."""
     given = tuple(
         "islands.population" if key == "population" else key for key in keys if key != "representation"
     )
-    return {key: value for key, value in entrant.items() if not _is_under(key, given)}
+    own = {key: value for key, value in entrant.items() if not _is_under(key, given)}
+    if "islands.population" in own and "migration.count" in given:
+        own["islands.population"] = max(own["islands.population"], settings.migration.count)
+    return own
 
 
 def _usual_budget(problem: Problem) -> dict[str, int]:

@@ -54,7 +54,8 @@ class Island:
         if config.sends_after(self.generation):
             self.send_migrants(rng)
         if len(config.goal.names) > 1 and (self.generation + 1) % config.settings.archive.interval == 0:
-            self.update_archive()
+            validated = self.update_archive()
+            trials += [] if config.settings.generations else [validated]  # a budget pays for it
         self.record([*trials, played], len(played.genomes) - len(candidates.genomes), replayed, rng)
         self.validate(is_judged=leg is not None and leg.judged and not self.has_room(leg))
         self.generation += 1
@@ -112,13 +113,14 @@ class Island:
         leaving = self.population.take(self.config.emigrants(self.population.costs, count, rng))
         self._parcels.append(Parcel(self.generation, self.number, leaving.genomes, self.scores(leaving)))
 
-    def update_archive(self) -> None:
+    def update_archive(self) -> Played:
         """Training scores come from different episodes, so the archive compares on common ones."""
         size = self.config.settings.archive.size
         front = self.population.take(best_front(self.population, size))
-        scored = scoring.validate(self.config, self.evaluators, front.genomes).population
+        scored = (played := scoring.validate(self.config, self.evaluators, front.genomes)).population
         both = Population.join([self.archive, scored] if self.archive else [scored])
         self.archive = both.take(best_front(both, size))
+        return played
 
     def validate(self, is_judged: bool) -> None:
         config, (steps, last, validated) = self.config, self.tally

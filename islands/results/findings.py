@@ -97,7 +97,8 @@ def _run_off(finalists: list[Champion], state: State, held_out: HeldOut) -> list
 
 def _lived(state: State, plan: Plan) -> list[int]:
     """The islands that have a population and were not stopped. Of the others, only the leaders count."""
-    running = state.legs["island"][state.legs["leg"] == state.leg].tolist()
+    legs = state.legs[state.legs["island"] >= 0]  # a replay has them all, though the last may have been empty
+    running = legs["island"][legs["leg"] == legs["leg"].max(initial=0)].tolist()
     lived = [n for n, snapshot in enumerate(state.snapshots) if snapshot.generation and snapshot.population]
     return [n for n in lived if n in running or not plan.is_paced]
 

@@ -19,6 +19,7 @@ from islands.storage.files import write_atomically, write_json
 
 #: Keys that change no result.
 HARMLESS = ("evaluators.count", "evaluators.most", "checkpoint.seconds", "timeout", "report", "code_folder")
+TUNES = "rules.tuning.enabled"
 
 
 class Difference(NamedTuple):
@@ -37,7 +38,8 @@ def differences(description: dict[str, Any], settings: Settings, plan: Plan) -> 
             yield Difference("input", key, f"`problem.{key}` holds something else")
     old, new = (dict(leaves(one.model_dump(mode="json"))) for one in (settings, plan.settings))
     for key in sorted((old.keys() | new.keys()) - {*HARMLESS, *(f"problem.{key}" for key in files)}):
-        if old.get(key) != new.get(key):
+        is_idle = key.startswith("rules.tuning.") and not (old[TUNES] or new[TUNES])
+        if old.get(key) != new.get(key) and not is_idle:
             yield Difference(
                 "setting", key, f"`{key}` was {as_text(old.get(key))} and is now {as_text(new.get(key))}"
             )

@@ -42,6 +42,10 @@ def test_keys_that_only_the_papers_graphs_have_keep_those(base, keys):
     assert set(kinds(base, keys)) == {"gnp"}
 
 
+def test_there_is_room_for_the_migrants_that_are_asked_for():
+    assert plan_of({"extends": "tileworld-quick", "migration.count": 5}).settings.islands.population == 5
+
+
 def test_the_keys_of_trees_ask_for_trees():
     assert set(kinds(TILES, {"tree.max_nodes": 15})) == {"decision-tree", "score-tree"}
 

@@ -120,6 +120,37 @@ def test_a_larger_budget_goes_to_the_winner(run):
     assert set(longer.race["island"].to_pylist()[len(short.race) :]) == {short.race["island"][-1].as_py()}
 
 
+def test_more_generations_become_a_larger_budget(run, tmp_path):
+    short = run({"stop.agent_steps": STEPS // 4})
+    with pytest.raises(islands.InputError, match="cannot take away"):
+        islands.resume(short, {"stop.agent_steps": None}, inline=True)
+    longer = islands.resume(short, {"generations": 150}, inline=True)
+    winner = longer.race["island"][-1].as_py()
+    assert longer.history["island"].to_pylist().count(winner) == pytest.approx(150, rel=0.1)
+    assert longer.summary["generations"] == short.summary["generations"]  # those that were stopped stay so
+    assert islands.replay(longer, tmp_path, inline=True).summary["digest"] == longer.summary["digest"]
+
+
+@pytest.mark.parametrize("seed", [102, 103])
+def test_a_budget_of_about_one_generation_is_replayed(run, tmp_path, seed):
+    first = run({"stop.agent_steps": 230_000}, seed=seed)
+    assert islands.replay(first, tmp_path, inline=True).summary["digest"] == first.summary["digest"]
+
+
+def test_the_archive_is_paid_for(run):
+    both = {"objectives": ["tiles", "size"], "selection.method": "nsga2", "stop.agent_steps": STEPS // 4}
+    rare, often = (run(both | {"archive.interval": interval}).summary for interval in (1000, 1))
+    assert often["generations"] < 0.8 * rare["generations"]
+
+
+def test_a_run_starts_from_a_race(tmp_path):
+    given = {"problem.name": "inventory", "stop.agent_steps": 400_000, "test.episodes": 5, "report": False}
+    first = islands.run(given, out=tmp_path / "first", inline=True)
+    second = islands.run(given | {"start.population": first}, out=tmp_path / "second", inline=True)
+    starts = [run.history["mean"][0].as_py() for run in (first, second)]
+    assert starts[1] < starts[0] and second.settings.islands.count == first.settings.islands.count
+
+
 @pytest.mark.parametrize(
     ("changes", "stop_at", "reason"),
     [
