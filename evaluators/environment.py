@@ -92,6 +92,7 @@ class Environment:
     _islands_execution: Any = None  # an `Execution`, where this is a user's environment
     #: For sharing out work: the turns of a usual episode, where `steps` does not tell.
     _islands_usual_turns: int | None = None
+    _islands_rows = 1  # agent-steps in one call, where a function gives the rule arrays
     #: For built-in environments: how many numbers `_islands_situation` gives. 0 leaves it unused.
     _islands_situations: int = 0
 

@@ -58,6 +58,9 @@ def try_function(
         if not difference_of(played[Case(0, stage)], played[Case(1, stage)], arena.spaces)
     ]
     environment._islands_usual_turns = sum(trace.length for trace in traces) // len(traces) + 1
+    environment._islands_rows = max(trace.length for trace in played.values()) // max(
+        1, arena.most_calls_seen
+    )
     trial = CompileCheck(
         with_execution(environment, shared="restored" if arena.careful else "watched"), traces
     )

@@ -17,13 +17,15 @@ from islands.storage.files import read_json
 #: Settings that give any of these have chosen their own search.
 OWN_SEARCH = (
     *("selection", "variation", "training.candidates"),
-    *("islands.overrides", "migration.topology"),
+    *("islands.overrides", "migration.topology", "migration.interval", "migration.count"),
 )
 GENERATIONS = 100  # of such a search, where nothing else ends it
 #: The default budget in agent-steps, where the environment is compiled and where it is not.
 COMPILED_STEPS, PYTHON_STEPS = 300_000_000, 5_000_000
-#: Below this many agent-steps a second it is in seconds instead, though such a run does not repeat.
-SLOW, SECONDS = 5000, 300
+#: A function that passes arrays makes a step of each row, so it gets so many calls, up to so many steps.
+ARRAY_CALLS, MOST_STEPS = 200_000, 3_000_000_000
+#: Where trial play says that the steps would take longer than this, the budget is in seconds instead.
+TOO_LONG, SECONDS = 1000, 300
 WINNERS_SHARE = 0.6
 USUAL_EPISODES = 50_000  # that entrants are sized for, in a run of given generations
 
@@ -34,7 +36,7 @@ Offered = Callable[[str], list[Tree]]
 def completed(settings: Settings, problem: Problem, spaces: Spaces) -> Settings:
     """With `representation` and the run's length written out. A stored run's settings stay as they are."""
     keys, stop = [key for key, _ in leaves(settings.model_dump(exclude_unset=True))], settings.stop
-    steps = stop.agent_steps or (COMPILED_STEPS if is_compiled(problem.environment) else PYTHON_STEPS)
+    steps = stop.agent_steps or _usual_steps(problem)
     episodes, objectives = max(1, int(WINNERS_SHARE * steps / problem.turns)), len(settings.objectives) or 1
     if settings.generations and not stop.agent_steps:  # so that neither compiling nor extending changes it
         episodes = USUAL_EPISODES
@@ -157,9 +159,15 @@ def _fitted(entrant: Tree, settings: Settings, keys: list[str]) -> Tree:
     return own
 
 
+def _usual_steps(problem: Problem) -> int:
+    steps = COMPILED_STEPS if is_compiled(problem.environment) else PYTHON_STEPS
+    return max(steps, min(MOST_STEPS, ARRAY_CALLS * problem.environment._islands_rows))
+
+
 def _usual_budget(problem: Problem) -> dict[str, int]:
+    """In steps where that is safe, since a run that seconds pace does not repeat."""
     from islands.evaluators.sampling import pace
 
-    if is_compiled(problem.environment):
-        return {"agent_steps": COMPILED_STEPS}
-    return {"agent_steps": PYTHON_STEPS} if pace(problem.environment) >= SLOW else {"seconds": SECONDS}
+    steps = _usual_steps(problem)
+    is_quick = is_compiled(problem.environment) or steps < TOO_LONG * pace(problem.environment)
+    return {"agent_steps": steps} if is_quick else {"seconds": SECONDS}

@@ -9,7 +9,7 @@ from islands.evaluators.batches import Evaluators
 from islands.evaluators.rng import Stream, common_episodes, generator
 from islands.evolution import records, scoring, validator
 from islands.evolution.config import IslandConfig
-from islands.evolution.pacing import Leg
+from islands.evolution.pacing import Leg, by_doubling
 from islands.evolution.records import Intakes, Parcel, Report, Snapshot, Tally
 from islands.evolution.rule_extractor import RuleExtractor
 from islands.evolution.scoring import Played
@@ -61,11 +61,11 @@ class Island:
         self.generation += 1
 
     def progress(self, leg: Leg | None) -> float:
-        """By a budget where there is one, so that more generations leave the earlier ones as they were."""
+        """Never by `generations`, so that more of them leave the earlier ones as they were."""
         settings, (steps, last, _) = self.config.settings, self.tally
         if leg is None and settings.stop.agent_steps:
             leg = Leg(0, settings.stop.agent_steps // settings.islands.count, 0.0, 1.0)
-        return leg.progress(steps, last) if leg else (self.generation + 1) / (settings.generations or 1)
+        return leg.progress(steps, last) if leg else by_doubling(self.generation)
 
     def has_room(self, leg: Leg | None) -> bool:
         return leg is None or leg.has_room(self.tally.steps, self.tally.last)

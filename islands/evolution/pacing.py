@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 LEGS = 20
+FIRST_COURSE = 25  # generations
 
 #: One row for each leg and island that runs in it. The tuning of rules is island -1.
 LEG = np.dtype(
@@ -42,6 +43,11 @@ class Leg(NamedTuple):
         """Where the next generation will end."""
         share = (steps + last - self.steps_from) / max(1, self.steps_to - self.steps_from)
         return self.progress_from + min(1, max(0, share)) * (self.progress_to - self.progress_from)
+
+
+def by_doubling(generation: int) -> float:
+    """Progress where no end is known: through 25 generations, then as if extended to 50, 100 and so on."""
+    return (generation + 1) / (FIRST_COURSE << (generation // FIRST_COURSE).bit_length())
 
 
 class Budget(NamedTuple):

@@ -11,7 +11,7 @@ from islands.search.population import Population, by_first_objective
 from islands.search.selection import Picker, SelectionSettings
 
 #: All that a search remembers: numbers and numpy arrays, by name. Checkpoints hold it.
-#: The island sets "progress" before each generation: it rises from 0 to 1 over the run.
+#: The island sets "progress" before each generation: it rises to 1, and falls back if a run goes on.
 SearchState = dict[str, Any]
 
 

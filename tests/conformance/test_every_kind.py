@@ -37,6 +37,18 @@ def finished(tmp_path_factory):
     return cache(lambda case: run(tmp_path_factory.mktemp("run"), CASES[case]))
 
 
+@pytest.mark.parametrize("length", [{"generations": 30}, {"generations": None, "stop.agent_steps": 200_000}])
+def test_auto_repeats_resumes_and_replays(length, tmp_path):
+    given = BASE | {"migration": {"mode": "lagged"}, "islands": {}} | length
+    del given["rules"]
+    whole = islands.run(given, out=tmp_path / "whole", inline=True)
+    assert len({one["representation"] for one in whole.settings.islands.overrides.values()}) == 3
+    if length["generations"]:
+        part = islands.run(given, {"generations": 26}, out=tmp_path / "part", inline=True)
+        assert islands.resume(part, length, inline=True).summary["digest"] == whole.summary["digest"]
+    assert islands.replay(whole, tmp_path / "again", inline=True).summary["digest"] == whole.summary["digest"]
+
+
 @pytest.mark.parametrize("case", CASES)
 def test_it_resumes_replays_and_evaluates_to_the_same(finished, case, tmp_path):
     whole = finished(case)
@@ -110,10 +122,10 @@ def test_exported_policies_decide_as_the_compiled_controller(name):
     if "q" in genomes.dtype.names:
         genomes["q"] = rng.integers(3, size=genomes["q"].shape)  # with ties
     compiled = HeldOut(plan, InlineExecutor()).play(config.controller(genomes, "frozen"), 40, Stream.TEST, 1)
-    (world,), ((key,),) = common_episodes(plan.settings.seed, Stream.TEST, 1, 1)
+    (world,), _ = common_episodes(plan.settings.seed, Stream.TEST, 1, 1)
     traces = []
     for at in range(40):
-        source, luck = config.representation.view(genomes[at : at + 1]).python(), EpisodeRng(key)
+        source, luck = config.representation.view(genomes[at : at + 1]).python(), EpisodeRng(world)
         assert ("import numpy" in source) == ("It needs numpy" in source) == (name == "Network")
         exec(source, space := {})
         traces.append(trace_of(world, [space["Policy"](luck), space["Policy"](luck)]))

@@ -2,6 +2,7 @@
 
 import time
 
+import numpy as np
 import pytest
 
 import islands
@@ -95,4 +96,8 @@ def test_what_sets_the_length():
     assert length(TILES, {"stop.seconds": 5}) == (None, None, 5)
     assert length(TILES, {"generations": 7}) == (7, None, None)
     assert length(TILES, {"selection.tournament": 3}) == (100, None, None)
+    rows = islands.FromFunction(
+        lambda rule, rng, stage: rule(np.arange(500.0)).var(), ("x",), {"spread": "min"}
+    )
+    assert length({"problem.name": rows, "problem.compile": False}) == (None, 500 * 200_000, None)
     assert length({"problem.name": Slow(0.001)}) == (None, None, 300)

@@ -11,7 +11,7 @@ import islands
 from benchmarks.faults import ACTORS, living, until
 from islands.cluster.race import field_size, winners_progress
 from islands.cluster.watcher import Watcher
-from islands.evolution.pacing import LEGS
+from islands.evolution.pacing import LEGS, by_doubling
 
 STEPS = 12_000_000
 #: Island 0 cannot vary its programs, so it must lose.
@@ -182,6 +182,10 @@ def test_the_field_narrows_to_one_whose_progress_ends_at_1(entrants):
     assert sizes == sorted(sizes, reverse=True) and (sizes[0], sizes[-1]) == (entrants, 1)
     progress = [winners_progress(entrants, leg) for leg in range(LEGS + 1)]
     assert progress == sorted(set(progress)) and (progress[0], progress[-1]) == (0, 1)
+
+
+def test_without_a_budget_progress_ends_at_each_doubling():
+    assert [by_doubling(at - 1) for at in (5, 25, 26, 50, 75, 100, 400)] == [0.2, 1, 0.52, 1, 0.75, 1, 1]
 
 
 @pytest.mark.slow
