@@ -18,7 +18,7 @@ from islands.search.simplifying import Simplifier
 from islands.search.tuner import Tuner, centre_of
 
 #: The progress up to which it starts afresh when it is stuck, and up to which it grows its champion.
-RESTARTING, GROWING = 0.25, 0.65
+RESTARTING, GROWING = 0.25, 0.75
 INSERTIONS, FRESH_INSERTIONS = 5, 8
 SCATTER = 96  # samples for the first start; the second and the later ones have twice and three times as many
 CHALLENGERS = 2  # from the population, in each contest

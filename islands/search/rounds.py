@@ -12,7 +12,7 @@ from islands.search.population import Population
 from islands.search.search import Candidates, Scored, Search, SearchState
 
 #: Ranks on few episodes favour what is good in most, and overlook rare disasters. So their number rises.
-FIRST, RISE = 0.4, 2.4
+FIRST, RISE = 0.4, 3.0
 HEATS, CLEAR = 4, 1.5  # a program leaves a race when it is so many standard errors behind
 T = TypeVar("T")
 #: A part of a generation: it yields rounds, is sent their results, and returns a `T`.

@@ -14,7 +14,7 @@ from islands.search.search import SearchState
 
 MOST_WEIGHTS = 300  # at a time, since the covariance has the square of that many
 BREADTH = 1.3  # times the samples that are usual without noise
-STEPS, STEPS_A_WEIGHT = 24, 1.4
+STEPS, STEPS_A_WEIGHT = 14, 1.4
 #: A weight's first deviation: so many times its last one, and at least this share of itself.
 WIDENING, LEAST_SHARE = 1.2, 0.08
 
@@ -63,7 +63,7 @@ class Tuner:
         ranks = np.unique(scores, axis=0, return_inverse=True)[1].ravel()
         if ranks.any():
             gaussian = gaussian.updated(normals, ranks)
-        elif state["steps"] < STEPS / 2:  # a plateau: look further
+        elif state["steps"] < STEPS:  # a plateau: look further
             gaussian = gaussian.widened(1.4)
         # Noise shakes the mean about, so its recent average is better.
         rate = 1 if referee.is_steady else max(0.3, 2 / (state["steps"] + 2))

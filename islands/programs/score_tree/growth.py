@@ -10,7 +10,7 @@ from islands.programs.score_tree.trees import CONSTANT, ScoreTrees
 from islands.programs.trees.branches import Branch, Program
 
 MOVES = [*["term"] * 2, *["product"] * 4, *["factor"] * 3, "bend", "switch", "other"]
-REACH = 0.5  # of a new weight: the share by which it may at first change what it joins
+REACH = 0.35  # of a new weight: the share by which it may at first change what it joins
 ATTEMPTS = 10  # for each insertion that is wanted
 
 
