@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 CORES = 2
 PAPER_POPULATION = 300
+TWO_ISLANDS = str(Path(__file__).with_name("two-islands.yaml"))
 #: Cuts short what follows evolution, where only evolution is timed.
 BRIEF = {"validation.episodes": 2, "test.episodes": 2, "rules.matching": False, "report": False}
 _RELATIONS = {"≥": operator.ge, "≤": operator.le, "<": operator.lt, "=": operator.eq}

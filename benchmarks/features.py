@@ -11,7 +11,7 @@ from numba.core.event import install_recorder
 
 import islands
 from benchmarks import inputs
-from benchmarks.bench import BRIEF, Bench, call, command_line, table, timed
+from benchmarks.bench import BRIEF, TWO_ISLANDS, Bench, call, command_line, table, timed
 from examples.ant import Ant
 from islands.results.checkpoint import Checkpoints
 from islands.results.rule_tables import pool_to_table
@@ -73,12 +73,12 @@ def _whole_calls(bench: Bench, csv: Path, rows: int) -> Iterator[tuple[str, floa
     generations, rounds, seeds = bench.size((20, 40, 8), (2, 2, 2))
     changes = {"generations": generations, "rules.tuning.rounds": rounds, "report": False}
     changes |= bench.size({}, {"validation.episodes": 2, "test.episodes": 2})
-    short = f"`tileworld-quick`, {generations} generations and {rounds} rounds of tuning"
-    seconds, run = _warm(lambda: islands.run("tileworld-quick", changes, out=bench.folder(), inline=True))
+    short = f"`two-islands.yaml`, {generations} generations and {rounds} rounds of tuning"
+    seconds, run = _warm(lambda: islands.run(TWO_ISLANDS, changes, out=bench.folder(), inline=True))
     yield f"`islands.run(inline=True)`: {short}", seconds
     yield (
         "`islands run`: the same, on Ray",
-        command("run", "tileworld-quick", "--out", bench.folder(), changes=changes),
+        command("run", TWO_ISLANDS, "--out", bench.folder(), changes=changes),
     )
 
     def more(changes: dict[str, Any]) -> "islands.Run":
@@ -91,7 +91,7 @@ def _whole_calls(bench: Bench, csv: Path, rows: int) -> Iterator[tuple[str, floa
     tuning = BRIEF | changes | {"generations": 1, "start.pool": str(run.folder)}
     yield (
         f"`islands.run`: {rounds} rounds of tuning, from that pool",
-        _warm(lambda: islands.run("tileworld-quick", tuning, out=bench.folder(), inline=True))[0],
+        _warm(lambda: islands.run(TWO_ISLANDS, tuning, out=bench.folder(), inline=True))[0],
     )
     yield "`islands evaluate`: every controller", command("evaluate", run.folder)
     yield "`islands report`", command("report", run.folder)

@@ -1,6 +1,6 @@
 """What a generation costs the driver and the rule-pool actor as islands grow, and where that ends.
 
-    python benchmarks/scaling.py [--preset tileworld-quick] [--islands 4 16 64]
+    python benchmarks/scaling.py [--preset PRESET|FILE] [--islands 4 16 64]
 
 It measures CPU time and bytes, so it needs neither a quiet machine nor a core for each island. One
 real island is timed first, and what it sends is recorded. The real driver and pool actor then serve
@@ -139,7 +139,7 @@ def measure(executor, settings):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--preset", default="tileworld-quick")
+    parser.add_argument("--preset", default="benchmarks/two-islands.yaml")
     parser.add_argument("--islands", type=int, nargs="+", default=[4, 16, 64])
     options = parser.parse_args()
     if max(options.islands) > 64:

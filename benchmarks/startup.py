@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from statistics import median
 
 import islands
-from benchmarks.bench import BRIEF, CORES, Bench, call, command_line, table, timed
+from benchmarks.bench import BRIEF, CORES, TWO_ISLANDS, Bench, call, command_line, table, timed
 
-ACTORS = 2 + CORES + 1  # those of `tileworld-quick`: islands, evaluators and the pool
+ACTORS = 2 + CORES + 1  # those of two-islands.yaml: islands, evaluators and the pool
 BARE_RAY = f"""
 import time
 import ray
@@ -37,7 +37,7 @@ REFUSED = {
 def measure(bench: Bench) -> Iterator[str]:
     rows = [_light(bench, "`islands --help`", command_line("--help"), 0)]
     for name, changes in REFUSED.items():
-        line = command_line("run", "tileworld-quick", "--out", bench.folder(), changes=changes)
+        line = command_line("run", TWO_ISLANDS, "--out", bench.folder(), changes=changes)
         rows.append(_light(bench, f"Refusing {name}", line, 2))
     yield table(("Command", "Seconds", "Imports of Ray or numba", "Target", "Met"), rows)
 
@@ -73,7 +73,7 @@ def _run(bench: Bench) -> tuple[float, str]:
     `seconds.startup` alone would leave out starting Python and importing the product.
     """
     out, changes = bench.folder(), BRIEF | {"generations": 2, "rules.tuning.rounds": 1}
-    began, line = time.time(), command_line("run", "tileworld-quick", "--out", out, changes=changes)
+    began, line = time.time(), command_line("run", TWO_ISLANDS, "--out", out, changes=changes)
     printed = call(line, env=os.environ | {"NUMBA_DEBUG_CACHE": "1"})
     seconds, ended = islands.Run(out).summary["seconds"], (out / "summary.json").stat().st_mtime
     return ended - (seconds["total"] - seconds["startup"]) - began, printed

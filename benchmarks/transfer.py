@@ -17,7 +17,6 @@ ROOMS = "\n".join(
     for r in range(21)
 )
 CONTROLLERS = [
-    ("paper", "champion"),
     ("tileworld", "champion"),
     ("tileworld", "rules-tuned"),
     ("tileworld", "rules-compact"),
