@@ -121,7 +121,7 @@ def scores(preset, table, tmp_path, **keys):
 def test_the_steady_solver_beats_one_that_times_out(tmp_path):
     runs = [f"i,steady,10,ok\ni,flaky,{'30,timeout' if at else '1,ok'}\n" for at in range(9)]
     (tmp_path / "t.csv").write_text("instance,solver,runtime,status\n" + "".join(runs))
-    keys = {"objectives": ["time"], "problem.tick": 1, "problem.tasks": 1}
+    keys = {"objectives": ["time"], "problem.tick": 1, "problem.tasks": 1, "generations": 40}
     _, tested = scores("allocation", tmp_path / "t.csv", tmp_path, **keys)
     assert tested["champion"] == tested["oracle"] == tested["best-model"] == 10 < tested["when-idle"]
 
