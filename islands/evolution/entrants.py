@@ -57,6 +57,11 @@ def completed(settings: Settings, problem: Problem, spaces: Spaces) -> Settings:
         {repr(own): own for own in (_fitted(one, settings, keys) for one in entrants)}.values()
     ):
         changes = _entered(settings, entrants, keys)
+        is_dear = not (settings.generations or is_compiled(problem.environment))
+        if is_dear and not any(_is_under(key, ("rules",)) for key in keys):
+            changes |= merge(
+                changes, {"rules": {"matching": False}}
+            )  # its tests can cost more than the budget
     else:
         changes = _as_chosen(settings, kinds[0], keys, offered)
     if not (settings.generations or stop.agent_steps or stop.seconds):

@@ -47,8 +47,11 @@ class Memetic(Racing):
         if "tuned" not in state:
             yield from self.start_afresh(population, tuner)
         while referee.spent - bred < allowed:
-            if (yield from tuner.step()) and referee.progress < LAST_CONTEST:
+            is_tuned = yield from tuner.step()
+            if is_tuned and referee.progress < LAST_CONTEST and referee.affords(state.get("contest", 0)):
+                before = referee.spent
                 has_gained = yield from self.hold_contest(population, tuner)
+                state["contest"] = referee.spent - before
                 # A fresh start that fails is followed by another try at the champion.
                 is_stuck = not (has_gained or state["fresh"]) and referee.progress < RESTARTING
                 yield from self.start_afresh(population, tuner) if is_stuck else self.grow_champion(tuner)

@@ -17,6 +17,7 @@ HEATS, CLEAR = 4, 1.5  # a program leaves a race when it is so many standard err
 T = TypeVar("T")
 #: A part of a generation: it yields rounds, is sent their results, and returns a `T`.
 Playing = Generator[Candidates, Scored, T]
+MARGIN = 2.5  # by which a long round may cost more than the last one did
 
 
 class Results(NamedTuple):
@@ -68,6 +69,10 @@ class Referee:
     @property
     def is_steady(self) -> bool:
         return _is_steady(self.state)
+
+    def affords(self, episodes: int) -> bool:
+        """Is there room in the run for so many more? Better programs may play much longer ones."""
+        return MARGIN * episodes * self.progress <= self.state.get("played", 0) * (1 - self.progress)
 
     def play(self, genomes: np.ndarray, episodes: int, at_least: int = 1) -> Playing[Results]:
         count = at_least if self.is_steady else max(at_least, episodes)
