@@ -64,6 +64,7 @@ def run(folder, changes=None, environment=Guess):
     return islands.run(SMALL, changes, environment=environment, out=folder, inline=True)
 
 
+@pytest.mark.slow
 def test_uncompiled_gives_the_same_run_and_says_so(tmp_path):
     auto = {"representation": "auto"}
     compiled, plain = (
@@ -153,6 +154,7 @@ def test_own_policies_are_used_and_checked(tmp_path):
         run(tmp_path / "c", {"selection.parents": lambda costs, count, rng: [12] * count})
 
 
+@pytest.mark.slow
 def test_a_module_beside_the_settings_reaches_ray_workers_and_edits_are_seen(tmp_path):
     def command(*words):
         done = subprocess.run(

@@ -241,6 +241,7 @@ def test_a_reset_in_python_shares_nothing_with_other_compiled_episodes():
     assert (environment._islands_execution.compiled, scores(environment)) == ("steps", [30] * 12)
 
 
+@pytest.mark.slow
 def test_inline_and_on_ray_give_one_digest(tmp_path):
     class Shares(Rare):
         steps = 14

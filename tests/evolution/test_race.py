@@ -143,6 +143,7 @@ def test_the_archive_is_paid_for(run):
     assert often["generations"] < 0.8 * rare["generations"]
 
 
+@pytest.mark.slow
 def test_a_run_starts_from_a_race(tmp_path):
     given = {"problem.name": "inventory", "stop.agent_steps": 400_000, "test.episodes": 5, "report": False}
     first = islands.run(given, out=tmp_path / "first", inline=True)

@@ -104,6 +104,7 @@ def test_an_extension_that_is_stopped_or_fails_loses_nothing(calm, tmp_path, mon
         assert EXTENSION not in (folder / "report.html").read_text()
 
 
+@pytest.mark.slow
 def test_between_any_two_writes_the_results_are_whole(calm, tmp_path, monkeypatch):
     folder, before, after = shutil.copytree(calm[0], tmp_path / "run"), *calm[1:]
     moments = []

@@ -118,6 +118,7 @@ def scores(preset, table, tmp_path, **keys):
     return summary, {name: result["mean"] for name, result in summary["test"].items()}
 
 
+@pytest.mark.slow
 def test_the_steady_solver_beats_one_that_times_out(tmp_path):
     runs = [f"i,steady,10,ok\ni,flaky,{'30,timeout' if at else '1,ok'}\n" for at in range(9)]
     (tmp_path / "t.csv").write_text("instance,solver,runtime,status\n" + "".join(runs))
@@ -127,6 +128,7 @@ def test_the_steady_solver_beats_one_that_times_out(tmp_path):
 
 
 @pytest.mark.parametrize("preset", ["allocation", "allocation-paper"])
+@pytest.mark.slow
 def test_a_table_of_times_is_ranked_on_time(preset, tmp_path):
     runs = [f"i{at},m{model},{2 + 5 * model}\n" for at in range(4) for model in range(2)]
     (tmp_path / "t.csv").write_text("instance,solver,runtime\n" + "".join(runs))
