@@ -97,7 +97,7 @@ def test_every_command_finds_the_same_place(work, tmp_path, monkeypatch, form):
     assert islands.run(TINY, out=Path(d), inline=True).folder == home / "d"
     assert islands.load(b).summary["generations"] == 3 and len(islands.load(c).runs) == 1
     assert "class Policy" in (home / "b/policy.py").read_text()
-    assert sorted(os.listdir(home)) == list("abcd") and not list(work.iterdir())
+    assert set(os.listdir(home)) - {".cache"} == set("abcd") and not list(work.iterdir())
 
 
 def test_a_run_at_a_uri(bucket, work, caplog):

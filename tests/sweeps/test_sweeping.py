@@ -22,7 +22,7 @@ from islands.sweeps.stored import Sweep
 TINY = {
     **{"generations": 6, "islands.population": 8, "selection.elites": 1, "training.episodes": 1},
     **{"validation.episodes": 2, "test.episodes": 2, "report": False},
-    **{"rules.enabled": False, "rules.tuning.enabled": False},
+    **{"rules.enabled": False, "rules.tuning.enabled": False, "gnp.epsilon": 0.1},
     **{"migration.mode": "lagged", "migration.interval": 2, "migration.lag": 1},
 }
 BASE = {"extends": "tileworld-quick", **TINY}
