@@ -56,7 +56,7 @@ class Race:
         if state.script is None and (planned := self._planned()).size:
             state.legs = np.concatenate([state.legs[state.legs["island"] != POOL], planned])
             state.tuning = None  # its legs have just been dropped
-        if not self._rows(state.leg + 1).size:
+        if not state.in_leg(state.leg + 1).size:
             return False
         state.leg += 1
         self.legs = self._current()
@@ -92,12 +92,8 @@ class Race:
             took, number = time.monotonic() - began, number + 1
             seconds, speed = seconds + took, (steps() - before) / took or speed
 
-    def _rows(self, leg: int) -> np.ndarray:
-        legs = self._state.legs
-        return legs[(legs["leg"] == leg) & (legs["island"] != POOL)]
-
     def _current(self) -> dict[int, Leg]:
-        return {int(row["island"]): Leg.of(row) for row in self._rows(self._state.leg)}
+        return {int(row["island"]): Leg.of(row) for row in self._state.in_leg(self._state.leg)}
 
     def _promised(self) -> int:
         ends = {island: leg.steps_to for island, leg in self.legs.items()}

@@ -52,10 +52,14 @@ class State:
         """The share of its evolution that the run has lived."""
         if max(self.goals) < MAX_GENERATIONS:
             return sum(self.reached) / sum(self.goals)
-        rows = self.legs[(self.legs["leg"] == self.leg) & (self.legs["island"] >= 0)]
+        rows = self.in_leg(self.leg)
         left = rows["steps_to"].sum() - sum(self.tallies[island].steps for island in rows["island"])
         share = left / max(1, (rows["steps_to"] - rows["steps_from"]).sum())
         return float(rows["done"][0] - np.clip(share, 0, 1) / LEGS) if len(rows) else 0.0
+
+    def in_leg(self, leg: int) -> np.ndarray:
+        """The rows of the islands that run in it. The tuning of rules numbers its legs apart."""
+        return self.legs[(self.legs["leg"] == leg) & (self.legs["island"] >= 0)]
 
     def whole_checks(self) -> np.ndarray:
         self.checks = [join(self.checks)]

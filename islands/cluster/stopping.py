@@ -64,8 +64,7 @@ class StopRule:
         elif self._counting and stop.agent_steps and self._steps >= stop.agent_steps:
             self.reason = "agent_steps"
         elif self._best and stop.patience:
-            legs = self._state.legs
-            running = legs["island"][legs["leg"] == self._state.leg].tolist() or self._best
+            running = self._state.in_leg(self._state.leg)["island"].tolist() or self._best
             (*_, generation), island = min((best, n) for n, best in self._best.items() if n in running)
             # In a budget's legs, each island has its own pace.
             now = reached[island] if self._plan.is_paced else min(reached)

@@ -59,9 +59,8 @@ def completed(settings: Settings, problem: Problem, spaces: Spaces) -> Settings:
         changes = _entered(settings, entrants, keys)
         is_dear = not (settings.generations or is_compiled(problem.environment))
         if is_dear and not any(_is_under(key, ("rules",)) for key in keys):
-            changes |= merge(
-                changes, {"rules": {"matching": False}}
-            )  # its tests can cost more than the budget
+            # The matchers' tests can cost more than the budget.
+            changes = merge(changes, {"rules": {"matching": False}})
     else:
         changes = _as_chosen(settings, kinds[0], keys, offered)
     if not (settings.generations or stop.agent_steps or stop.seconds):

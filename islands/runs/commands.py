@@ -1,10 +1,8 @@
 """`run`, `resume`, `replay` and `evaluate`. The commands call these too, with a `watcher` that draws."""
 
-import math
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from islands.cluster.executor import InlineExecutor
-from islands.cluster.race import Race
 from islands.cluster.state import State
 from islands.cluster.watcher import Watcher, interruptible
 from islands.evaluators.environment import Environment
@@ -44,12 +41,13 @@ from islands.runs import initial_state
 from islands.runs.backend import Backend, admit, started_on
 from islands.runs.execute import execute, mark_unfinished
 from islands.runs.identity import code_record, describe, stored_plan
+from islands.runs.reopening import reopen
 from islands.runs.watching.audience import Audience, watching
 from islands.runs.watching.callback import Callback
 from islands.runs.watching.interim import Scribe, keep_results_so_far
 from islands.settings.live_code import in_use
-from islands.settings.load import Source, allow_only, changed, leaves, load_settings, nest
-from islands.settings.model import ADJUSTABLE_KEYS, MAX_GENERATIONS, Settings
+from islands.settings.load import Source, allow_only, changed, load_settings
+from islands.settings.model import ADJUSTABLE_KEYS, Settings
 from islands.storage.files import write_atomically, write_json
 from islands.storage.places import named, new_folder
 from islands.storage.storage import Place, Storage, Stored, within, writable
@@ -132,7 +130,7 @@ def resume(
             if pending := extension.is_pending(home):
                 watcher.say(f"Going on with the pending extension of {named(home)}.")
             folder = home / EXTENSION if pending else home
-            plan, state, changes = _reopen(folder, changes, _by_name(objects), watcher)
+            plan, state, changes = reopen(folder, changes, _by_name(objects), watcher)
             settings = changed(read_settings(folder), changes)
             if not pending and _has_finished(home):
                 _go_on(folder := extension.begin(home), plan, state, settings)
@@ -235,54 +233,6 @@ def create(folder: Path, plan: Plan, state: State, readable: bool = False) -> No
         keep_results_so_far(folder, plan, state, {})
     describe(folder, plan)
     (folder / UNSTARTED).unlink()
-
-
-def _reopen(
-    folder: Path, changes: dict[str, Any], objects: Objects, watcher: Watcher
-) -> tuple[Plan, State, dict[str, Any]]:
-    """Also returns the changes as they are taken."""
-    was_paced, changes = read_settings(folder).generations is None, dict(leaves(nest(changes)))
-    asked = changed(read_settings(folder), changes, "--set")
-    if not (asked.generations or (was_paced and (asked.stop.agent_steps or asked.stop.seconds))):
-        raise InputError("resume cannot take away what sets the run's length; give it a higher value")
-    if was_paced and asked.generations:
-        changes = {
-            key: one
-            for key, one in changes.items()
-            if key not in ("generations", "stop.agent_steps", "stop.seconds")
-        }
-    plan = stored_plan(folder, changes, objects, watcher.say)
-    state = initial_state.last_state(folder, plan, watcher)
-    if was_paced and asked.generations:
-        steps = _steps_to(asked.generations, plan, state)
-        watcher.say(
-            f"A budget sets this run's length, so those generations are taken as stop.agent_steps={steps}."
-        )
-        changes |= {"stop.agent_steps": steps, "stop.seconds": None}
-        plan = replace(plan, settings=changed(plan.settings, changes))
-    generations = plan.settings.generations or MAX_GENERATIONS
-    if generations < max(state.reached):
-        raise InputError(f"generations = {generations}: the run has already reached {max(state.reached)}")
-    lengthened = "generations" in changes or (plan.is_paced and "stop" in nest(changes))
-    if state.script is not None and lengthened and state.reached != state.goals:
-        raise InputError(f"{folder} is an unfinished replay; finish it before changing its length")
-    if state.script is None or lengthened:
-        state.script, state.goals = None, [generations] * len(state.goals)
-    return plan, state, changes
-
-
-def _steps_to(generations: int, plan: Plan, state: State) -> int:
-    """About the budget with which the islands that are still running live so many generations."""
-    running = Race(plan, state, print).legs or range(len(state.reached))
-    if generations < (reached := min(state.reached[island] for island in running)):
-        raise InputError(f"generations = {generations}: the run has already reached {reached}")
-    usual = [
-        tally.steps / lived if lived else config.turns_in_a_generation
-        for tally, lived, config in zip(state.tallies, state.reached, plan.configs, strict=True)
-    ]
-    more = sum(max(0, generations - state.reached[island]) * usual[island] for island in running)
-    tuning = plan.settings.rules.tuning
-    return math.ceil((state.agent_steps + more) / (1 - tuning.share * tuning.enabled))
 
 
 def _by_name(objects: Sequence[Any]) -> Objects:
