@@ -14,7 +14,9 @@ from islands.programs.gnp.growing.pruning import tidy
 from islands.search.population import Population
 from islands.search.search import Candidates, Scored, Search, SearchConfig, SearchState
 
-CHOSEN = 0.1  # by this progress, only the best `growth.learners` are taught
+#: Only the best `growth.learners` are taught from the first progress on. A run of few generations waits
+#: for so many, or for the second progress: a race on whole episodes shows nothing at first.
+CHOSEN, TRIAL, CHOSEN_AT_LAST = 0.1, 10, 0.4
 MOST_LESSONS = 4  # in a generation
 SHORTEST, RACE = 4, 8  # periods, in any lesson and in one on whole episodes
 DRAWS, STRETCH = 8000, 8  # a lesson with fewer draws is made longer, up to so many times
@@ -73,13 +75,15 @@ class Growth(Search):
         """The best pupils. While the very best has stalled, the others get most of the lessons."""
         pupils = state["pupils"] = state["pupils"][: self.config.size]  # an extended run grows again
         leader, *others = order = _ranked(pupils)
+        progress, state["tried"] = state["progress"], state.get("tried", 0) + 1
+        chosen = max(min(progress / CHOSEN, state["tried"] / TRIAL), progress / CHOSEN_AT_LAST)
         # Where every episode is the same, a race on whole episodes is exact, and wins in the end.
-        is_exact = state["progress"] > CHOSEN and state.get("is_exact", False)
+        is_exact = chosen > 1 and state.get("is_exact", False)
         is_idle = [_has_stalled(pupil) or (is_exact and pupil["credit"] != EPISODE) for pupil in pupils]
         for at in others:
             if is_idle[at]:
                 self.restart(pupils, at, leader, rng)
-        count = max(self.settings.learners, int(np.ceil(len(pupils) * (1 - state["progress"] / CHOSEN))))
+        count = max(self.settings.learners, int(np.ceil(len(pupils) * (1 - chosen))))
         waits = count < len(pupils) and is_idle[leader] and rng.random() < 0.75
         return order[int(waits) :][:count]
 

@@ -242,16 +242,17 @@ def test_it_finds_the_sign_remembers_it_and_needs_pay_only_at_the_end(world, sha
     assert history["best"][-1] > share * 2 * world.steps > history["best"][0]
     smaller = island.search.finalists(island.population, island.state)
     GRAPHS.check(smaller)
-    assert len(set(GRAPHS.sizes(smaller))) >= 3 and GRAPHS.sizes(smaller).min() <= 4
+    sizes = set(GRAPHS.sizes(smaller))
+    assert min(sizes) <= 4 and (len(sizes) >= 3 or not world.delayed)  # only memory needs more nodes
 
 
 @pytest.mark.slow
 def test_only_a_migrant_that_is_ahead_becomes_a_pupil():
-    ahead, behind = (island_on(Echo(), 100, **{"growth.credit": "near"}) for _ in range(2))
-    ahead.advance(20, {}, False)
-    behind.advance(1, {}, False)
+    ahead, alone, behind = (island_on(Echo(), 100, **{"growth.credit": "near"}) for _ in range(3))
+    for island, generations in ((ahead, 15), (alone, 16), (behind, 1)):
+        island.advance(generations, {}, False)
     early, late = (Parcel(0, 1, join([one.population.genomes[:1]]), np.zeros(1)) for one in (behind, ahead))
     ahead.live_a_generation([early])
     behind.live_a_generation([late])
     assert late.genomes["lessons"][0] in behind.state["pupils"]["lessons"] and late.genomes["lessons"][0] > 10
-    assert ahead.state["pupils"]["lessons"].min() > 0
+    assert np.array_equal(ahead.state["pupils"], alone.state["pupils"])
