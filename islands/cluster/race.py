@@ -117,7 +117,11 @@ class Race:
         judged, rows = field_size(entrants, legs_done + 1) < len(sizes), []
         for island, before in self.legs.items():
             promised = max(before.steps_to, state.tallies[island].steps)
-            until = promised + -(-allowance // (len(sizes) * sizes[self._entrant[island]]))
+            until = promised + (share := -(-allowance // (len(sizes) * sizes[self._entrant[island]])))
+            steps, last, _ = state.tallies[island]
+            if judged and last <= share * (LEGS - legs_done) // 2:
+                # Its check follows a generation. With no room for one, it would be judged by an old program.
+                until = max(until, steps + last)
             # Only a larger budget takes progress back.
             since = before.progress_to if before.progress_to <= end else start
             rows.append((state.leg + 1, island, promised, until, since, end, judged, done, np.nan))

@@ -27,6 +27,8 @@ ARRAY_CALLS, MOST_STEPS = 200_000, 3_000_000_000
 #: Where trial play says that the steps would take longer than this, the budget is in seconds instead.
 TOO_LONG, SECONDS = 1000, 300
 WINNERS_SHARE = 0.6
+#: Close entrants take many episodes to tell apart: one for so many of the winner's, and at most so many.
+JUDGING, MOST_JUDGING = 60, 200
 USUAL_EPISODES = 50_000  # that entrants are sized for, in a run of given generations
 
 #: From a kind's name to its entrants, with dotted keys.
@@ -57,10 +59,8 @@ def completed(settings: Settings, problem: Problem, spaces: Spaces) -> Settings:
         {repr(own): own for own in (_fitted(one, settings, keys) for one in entrants)}.values()
     ):
         changes = _entered(settings, entrants, keys)
-        is_dear = not (settings.generations or is_compiled(problem.environment))
-        if is_dear and not any(_is_under(key, ("rules",)) for key in keys):
-            # The matchers' tests can cost more than the budget.
-            changes = merge(changes, {"rules": {"matching": False}})
+        if not settings.generations:
+            changes = merge(changes, _for_a_budget(settings, problem, keys, episodes * (len(entrants) > 1)))
     else:
         changes = _as_chosen(settings, kinds[0], keys, offered)
     if not (settings.generations or stop.agent_steps or stop.seconds):
@@ -77,6 +77,16 @@ def _entered(settings: Settings, entrants: list[Tree], keys: list[str]) -> Tree:
     race = settings.islands.race or "islands.race" not in keys
     islands = {"count": count, "overrides": overrides, "race": race}
     return {"representation": entrants[0]["representation"], "islands": islands}
+
+
+def _for_a_budget(settings: Settings, problem: Problem, keys: list[str], raced_episodes: int) -> Tree:
+    changes: Tree = {}
+    judging = min(raced_episodes // JUDGING, MOST_JUDGING)
+    if judging > settings.validation.episodes and "validation.episodes" not in keys:
+        changes["validation"] = {"episodes": judging}
+    if not (is_compiled(problem.environment) or any(_is_under(key, ("rules",)) for key in keys)):
+        changes["rules"] = {"matching": False}  # the matchers' tests can cost more than the budget
+    return changes
 
 
 def _as_chosen(settings: Settings, kind: str, keys: list[str], offered: Offered) -> Tree:

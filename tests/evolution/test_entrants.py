@@ -101,3 +101,17 @@ def test_what_sets_the_length():
     )
     assert length({"problem.name": rows, "problem.compile": False}) == (None, 500 * 200_000, None)
     assert length({"problem.name": Slow(0.001)}) == (None, None, 300)
+
+
+@pytest.mark.parametrize(
+    ("keys", "episodes"),
+    [
+        ({"stop.agent_steps": 10**6}, 50),
+        ({"stop.agent_steps": 9 * 10**6}, 100),  # the winner plays 6,000 episodes of 900 steps
+        ({"stop.agent_steps": 10**9}, 200),
+        ({"stop.agent_steps": 10**9, "validation.episodes": 7}, 7),
+        ({"generations": 500}, 50),
+    ],
+)
+def test_a_larger_budget_judges_its_race_on_more_episodes(keys, episodes):
+    assert plan_of(TILES, keys).settings.validation.episodes == episodes

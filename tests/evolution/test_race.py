@@ -12,6 +12,7 @@ from benchmarks.faults import ACTORS, living, until
 from islands.cluster.race import field_size, winners_progress
 from islands.cluster.watcher import Watcher
 from islands.evolution.pacing import LEGS, by_doubling
+from islands.search.elitist import Elitist
 
 STEPS = 12_000_000
 #: Island 0 cannot vary its programs, so it must lose.
@@ -205,3 +206,22 @@ def test_a_free_running_race_is_replayed(run, tmp_path, shared_ray):
     free = run(BUDGET | {"migration.mode": "async"}, inline=False)
     assert free.summary["agent_steps"] <= STEPS
     assert islands.replay(free, tmp_path, inline=True).summary["digest"] == free.summary["digest"]
+
+
+class Spendthrift(Elitist):
+    """One generation costs as much as fifteen others."""
+
+    def ask(self, population, state, rng):
+        state["lived"] = state.get("lived", 0) + 1
+        return super().ask(population, state, rng)._replace(episodes=range(30 if state["lived"] == 10 else 2))
+
+
+def test_an_island_is_judged_by_its_last_generation_even_after_a_long_one(run):
+    """It then has no room for some legs, and it is checked only after a generation."""
+    raced = run(BUDGET | {"selection.method": Spendthrift, "validation.episodes": 200})
+    [stopped] = {0, 1, 2} - {row["island"] for row in raced.race.to_pylist() if row["done"] > 0.31}
+    lived = [row["generation"] for row in raced.history.to_pylist() if row["island"] == stopped]
+    assert max(row["generation"] for row in raced.validation.to_pylist() if row["island"] == stopped) == max(
+        lived
+    )
+    assert raced.summary["agent_steps"] <= STEPS

@@ -9,8 +9,8 @@ conditions:
   Acrobot: {<<: *actions, problem: {name: gymnasium, id: Acrobot-v1, engine: envpool}, stop.agent_steps: 1e7}
   MountainCar: {<<: *actions, problem: {name: gymnasium, id: MountainCar-v0, engine: envpool}, stop.agent_steps: 1e7}
   LunarLander: {<<: *actions, problem: {name: gymnasium, id: LunarLander-v3, engine: envpool}, stop.agent_steps: 3e7}
-  tileworld: {<<: *actions, problem: {name: tileworld}, stop.agent_steps: 1e8}
-  ant: {<<: *actions, problem: {name: ant}, stop.agent_steps: 5e7}
+  tileworld: {<<: *actions, problem: {name: tileworld}, stop.agent_steps: 1e8, seeds: 10}
+  ant: {<<: *actions, problem: {name: ant}, stop.agent_steps: 5e7, seeds: 10}
 
   # Only score trees make these decisions, so `auto` is that kind. Its two searches exchange migrants, or do not.
   MountainCarContinuous: &formulas
@@ -18,9 +18,9 @@ conditions:
     stop.agent_steps: 1e7
     grid: {migration.mode: [async, none]}
   Pendulum: {<<: *formulas, problem: {name: gymnasium, id: Pendulum-v1, engine: envpool}, stop.agent_steps: 3e7}
-  binpacking: {<<: *formulas, problem: {name: binpacking}, stop.agent_steps: 5e7, test.episodes: 200}
-  jobshop: {<<: *formulas, problem: {name: jobshop}, stop.agent_steps: 5e7, test.episodes: 200}
-  inventory: {<<: *formulas, problem: {name: inventory}, stop.agent_steps: 5e7}
+  binpacking: {<<: *formulas, problem: {name: binpacking}, stop.agent_steps: 5e7, test.episodes: 200, seeds: 10}
+  jobshop: {<<: *formulas, problem: {name: jobshop}, stop.agent_steps: 5e7, test.episodes: 200, seeds: 10}
+  inventory: {<<: *formulas, problem: {name: inventory}, stop.agent_steps: 5e7, seeds: 10}
 metrics: [champion, random, test.champion.size]
 compare:
   migration:
