@@ -10,7 +10,7 @@ import inspect
 import pickle
 import random
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from enum import Enum
 from itertools import pairwise
 from numbers import Number
@@ -21,8 +21,10 @@ import numpy as np
 from numba import njit, types
 
 from islands.evaluators import intrinsics
+from islands.evaluators.jit.cache import keep_pieces
 from islands.evaluators.jit.explain import NotCompilable
 from islands.evaluators.jit.inheritance import Parents, without_super_instructions
+from islands.evaluators.jit.pipeline import Pipeline
 from islands.evaluators.tracebacks import at_line
 from islands.evaluators.user.usage import nested
 
@@ -30,7 +32,7 @@ from islands.evaluators.user.usage import nested
 _KNOWN = {"numpy", "numba", "scipy", *sys.stdlib_module_names}
 _VALUES = (Number, str, bytes, tuple, np.ndarray, np.generic, np.dtype, Enum, types.Type)
 # Counting references to arrays can cost more than the simulation itself; without it nothing can allocate.
-OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True}
+OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True, "pipeline_class": Pipeline}
 
 
 class Blueprint:
@@ -40,7 +42,7 @@ class Blueprint:
     """
 
     def __init__(
-        self, owner: Any, entries: Iterable[str] = (), checked: bool = False, foreign: bool = False
+        self, owner: Any, entries: Collection[str] = (), checked: bool = False, foreign: bool = False
     ) -> None:
         self.owner, self.checked, self.foreign = owner, checked, foreign
         self.names: set[str] = set()  # every attribute that the code could read
@@ -56,8 +58,11 @@ class Blueprint:
             self.function = _blank(owner)
             self._fill(self.function, owner)
         self.digest = self._hash.hexdigest()[:24]
-        for compiled in self._compiled.values():  # or machine code of one name could stand in for another's
-            compiled.py_func.__qualname__ += f"_{self.digest}"
+        for number, compiled in enumerate(self._compiled.values()):
+            # Or the code of one name could stand in for another's.
+            compiled.py_func.__qualname__ += f"_{number}_{self.digest}"
+        for name in self.methods.keys() & {*entries}:
+            keep_pieces(self.methods[name])
 
     def _add_methods(self, owner: type, wanted: set[str]) -> None:
         for hook in ("__getattribute__", "__setattr__"):

@@ -1,14 +1,11 @@
 """Runs plain Python functions as compiled kernels, on arrays, numbers and packed objects."""
 
-import hashlib
 from collections.abc import Callable, Collection, Mapping
-from copy import copy
 from functools import cache, cached_property, partial, reduce
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import config, typeof, types
+from numba import typeof, types
 from numba.core.errors import NumbaError
 
 from islands.evaluators.errors import InputError
@@ -20,7 +17,6 @@ from islands.evaluators.jit.explain import NotCompilable, explain
 
 __all__ = ["Blueprint", "NumbaError", "Packed", "applied", "kind_of", "pack", "run", "wider"]
 
-_OWN_SOURCE = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
 LINE = 64  # bytes in a cache line
 _MISSING = object()
 _blueprint = cache(Blueprint)
@@ -158,11 +154,9 @@ def compiled(kernel: Callable[..., Any], args: tuple[Any, ...], **options: Any) 
         if type(arg) is Packed:
             lowering.register(arg.blueprint)
     own = _blueprint(kernel)
-    signature = tuple(map(_type, args))
-    digest = hashlib.sha256(repr((own.digest, signature, config.BOUNDSCHECK)).encode() + _OWN_SOURCE)
-    function = type(own.function)(own.function.__code__, copy(own.function.__globals__))
-    function.__qualname__ = f"{kernel.__name__}_{digest.hexdigest()[:20]}"  # names the cache file
-    return compile_cached(function, signature, **OPTIONS | {"nogil": True} | options)
+    return compile_cached(
+        own.function, own.digest, tuple(map(_type, args)), **OPTIONS | {"nogil": True} | options
+    )
 
 
 def require_compilable(what: str, function: Callable[..., Any], *args: Any) -> str:

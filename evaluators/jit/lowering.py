@@ -20,7 +20,7 @@ from islands.evaluators.jit.explain import NotCompilable
 
 # Types name their class by digest only, so no user's class is ever stored in numba's cache.
 _BLUEPRINTS: WeakValueDictionary[str, Blueprint] = WeakValueDictionary()
-_INLINE = {"jit_options": {**OPTIONS, "forceinline": True}, "strict": False}
+_INLINE = {"jit_options": {**OPTIONS, "forceinline": True, "no_cpython_wrapper": True}, "strict": False}
 
 if platform.machine().lower() in ("x86_64", "amd64"):
     # Or LLVM turns `choose` back into branches, which chance makes unpredictable: 1.4x the time.

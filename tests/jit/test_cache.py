@@ -44,7 +44,7 @@ def test_no_process_runs_stale_or_anothers_code(tmp_path):
     assert [values(process) for process in together] == [[11], [12]]
     before = cached()
     assert values(start("two", "one")) == [12, 11]
-    assert len(before) == 2
+    assert len(before) == 4  # each kernel, and the method that it calls
     assert cached() == before
 
     (tmp_path / "one.py").unlink()  # the cache must not need it
@@ -64,7 +64,7 @@ def triple(x):
     return 3 * x
 
 def works():
-    return compile_cached(triple, (numba.int64,))(14) == 42
+    return compile_cached(triple, "", (numba.int64,))(14) == 42
 
 def zeroed(content, start, count):
     return content[:start] + bytes(count) + content[start + count :]
@@ -95,3 +95,57 @@ def test_a_damaged_or_unwritable_cache_only_costs_a_compilation(tmp_path):
     blocked = str(tmp_path / "blocked")
     variables = os.environ | {"NUMBA_CACHE_DIR": "cache", "HOME": blocked, "XDG_CACHE_HOME": blocked}
     subprocess.run([sys.executable, "-B", "damage.py"], cwd=tmp_path, env=variables, check=True)
+
+
+SHARING = """
+import sys
+import numpy as np
+from islands.evaluators.jit import kernels
+from islands.evaluators.intrinsics import member
+
+def is_even(number):
+    if number == 0:
+        return True
+    return is_odd(number - 1)
+
+def is_odd(number):
+    if number == 0:
+        return False
+    return is_even(number - 1)
+
+def twice(number):
+    return 2 * number
+
+class Thing:
+    def loud(self, number):
+        print("given", number)
+        return twice(number)
+
+    def even(self, number):
+        return is_even(number)
+
+def first(things, out):
+    out[0], out[1] = member(things, 0).loud(len(out)), member(things, 0).even(len(out))
+
+def second(things, out):
+    out[0], out[1] = member(things, 0).loud(len(out) + 1), member(things, 0).even(len(out) + 1)
+
+blueprint, out = kernels.Blueprint(Thing, ["loud", "even"], foreign=True), np.zeros(2, int)
+kernels.run(globals()[sys.argv[1]], kernels.pack(Thing(), blueprint, (), False), out)
+loaded = {name: bool(one.stats.cache_hits) for name, one in blueprint.methods.items()}
+print(*out, loaded["loud"], loaded["even"])
+"""
+
+
+def test_a_new_kernel_takes_the_methods_that_another_process_compiled(tmp_path):
+    """But for one that reaches others by their addresses, as recursion in turns does."""
+    (tmp_path / "sharing.py").write_text(SHARING)
+    variables = os.environ | {"NUMBA_CACHE_DIR": "cache"}
+
+    def printed(kernel):
+        command = [sys.executable, "-B", "sharing.py", kernel]
+        return subprocess.check_output(command, cwd=tmp_path, env=variables, text=True).splitlines()
+
+    assert printed("first") == ["given 2", "4 1 False False"]
+    assert printed("second") == ["given 3", "6 0 True False"]
+    assert printed("second") == ["given 3", "6 0 False False"]  # the whole kernel is loaded

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from islands.evaluators.environment import Environment
 from islands.problems.tileworld.maps import AGENT, FLOOR, HOLE, TILE
 from islands.problems.tileworld.world import MF, ST, TL, TR, World
 
@@ -17,6 +18,8 @@ class PlannedWorld(World):
 
     It plans afresh every step and treats other agents as obstacles, so it is good but not optimal.
     """
+
+    is_behind = Environment.is_behind  # it never looks around
 
     def __init__(self, world: World) -> None:
         vars(self).update(deepcopy(vars(world)))
