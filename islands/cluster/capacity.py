@@ -8,6 +8,7 @@ from pathlib import Path
 
 import psutil
 
+from islands.cluster import forks
 from islands.evaluators.errors import InputError
 from islands.evolution.config import IslandConfig
 from islands.evolution.plan import Plan
@@ -16,6 +17,7 @@ from islands.settings.model import Settings
 CGROUPS, MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 #: The least that each takes, so that no run is refused that would fit. One that plays has numba loaded.
 RAY_BYTES, ACTOR_BYTES, PLAYER_BYTES = 250e6, 60e6, 110e6
+FORK_BYTES = 20e6  # of an actor that shares the rest with others
 #: Agent-steps of some tens of milliseconds, by whether the environment is compiled.
 WORTH_A_CALL = {True: 500_000, False: 2000}
 POPULATION_COPIES = 3  # parents, children and the driver's snapshot
@@ -50,16 +52,19 @@ def usable_cores(configs: Iterable[IslandConfig]) -> int:
     )
 
 
-def require_memory(plan: Plan, evaluators: int | None, room: float, place: str = "this machine") -> None:
+def require_memory(plan: Plan, evaluators: int | None, room: float, is_cluster: bool = False) -> None:
     """Refuse a run that cannot fit in `room` bytes. With `evaluators` None, it has no actors at all."""
     islands = len(plan.configs)
     genomes = sum(r.settings.islands.population * r.representation.dtype.itemsize for r in plan.configs)
     needed = alone = PLAYER_BYTES + POPULATION_COPIES * genomes
-    if evaluators is not None:
+    if evaluators is not None and forks.POSSIBLE and not is_cluster:
+        needed += RAY_BYTES + PLAYER_BYTES + (evaluators + islands) * FORK_BYTES
+    elif evaluators is not None:
         needed += (
             RAY_BYTES + evaluators * PLAYER_BYTES + islands * (ACTOR_BYTES if evaluators else PLAYER_BYTES)
         )
     if needed > room:
+        place = "the cluster" if is_cluster else "this machine"
         advice = "Lower islands.count or islands.population"
         if alone <= room:
             advice = (

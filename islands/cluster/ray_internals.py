@@ -4,6 +4,7 @@ import os
 import secrets
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
@@ -13,6 +14,8 @@ from unittest.mock import patch
 from ray._private import node, ray_constants, services, utils, worker
 from ray._private.services import canonicalize_bootstrap_address as canonical
 from ray._raylet import AuthenticationTokenLoader, Config  # type: ignore[attr-defined]
+
+from islands.cluster import forks
 
 __all__ = ["canonical", "private", "servers", "without_uv"]
 
@@ -25,6 +28,11 @@ _LOCAL = {
     "RAY_max_direct_call_object_size": "1000000",  # a batch travels in the call, not through the object store
     "OPENBLAS_NUM_THREADS": "1",
 }
+#: The raylet needs an agent that lives as long as it does, as `cat` on its pipe will, and the agent's ports.
+_NO_AGENT = (
+    *("--dashboard_agent_command=cat", "--dashboard_agent_listen_port=-1"),
+    *("--metrics-agent-port=-1", "--metrics_export_port=-1"),
+)
 #: Ray keeps sockets in its folder, and a socket's path is limited to 103 bytes.
 LONGEST_PARENT = 18
 # It reads process groups until our end of the pipe closes, which it does however we end.
@@ -47,6 +55,9 @@ def private() -> Iterator[dict[str, Any]]:
             patch.object(node.Node, "start_api_server"),
             # With all its modules, the dashboard's agent makes web requests of its own.
             patch.object(utils, "get_dashboard_dependency_error", return_value=ImportError()),
+            patch.object(node.Node, "start_monitor"),  # the autoscaler
+            patch.object(node.Node, "start_raylet", _start_raylet),
+            _lean_raylet(folder) if forks.POSSIBLE else nullcontext(),
         ):
             _forget_token()
             # Ray opens its own folder to everyone, so that lies inside ours.
@@ -96,3 +107,26 @@ def _reaped(folder: str) -> Iterator[None]:
                 yield
         finally:
             reaper.kill()  # the groups have ended, and their numbers may be used again
+
+
+@contextmanager
+def _lean_raylet(folder: str) -> Iterator[None]:
+    """Its workers are forks, and it starts no dashboard agent."""
+    start = services.ConsolePopen
+
+    def start_lean(command: list[str], **options: Any) -> Any:
+        if command[0] == services.RAYLET_EXECUTABLE:  # of a flag's values, the last counts
+            worker = next(word for word in command if word.startswith("--python_worker_command="))
+            command = [*command, *_NO_AGENT, worker.replace("=", f"={subprocess.list2cmdline(asker)} ", 1)]
+        return start(command, **options)
+
+    with forks.served(f"{folder}/forks", start) as asker, patch.object(services, "ConsolePopen", start_lean):
+        yield
+
+
+def _start_raylet(own: Any, *args: Any, start: Any = node.Node.start_raylet, **options: Any) -> None:
+    """Ray looks for the new raylet only once a second."""
+    start(own, *args, **options)
+    deadline = time.monotonic() + 5
+    while not own.get_gcs_client().get_all_node_info() and time.monotonic() < deadline:
+        time.sleep(0.01)

@@ -65,7 +65,8 @@ def _executor(plan: Plan, backend: Backend, watcher: Watcher) -> Iterator[Execut
     with ray_session(backend.address):
         from islands.cluster.actors import ActorExecutor, require_cluster_memory
 
-        require_cluster_memory(plan)
+        if backend.address:
+            require_cluster_memory(plan)
         executor = ActorExecutor(lasting=False, elastic=bool(backend.address))
         try:
             executor.start(plan.settings, watcher=watcher)
