@@ -9,7 +9,7 @@ from islands.evaluators.controller import MAX_LANES, Controller, next_lane
 from islands.evaluators.intrinsics import u64
 
 _INDICATOR = np.dtype([("judgment", np.uint32), ("result", np.uint32)])
-COLUMNS = MAX_LANES
+COLUMNS = MAX_LANES + 72  # mostly enough for all lanes' candidates
 
 
 class Calculator(Controller):
@@ -45,8 +45,8 @@ class Calculator(Controller):
     def prepare(self) -> None:
         self.loaded = -1
         self.registers = np.ones((1 + self.inputs + self.spare, COLUMNS))
-        self.values, self.slots = np.zeros((COLUMNS, self.outputs)), np.zeros(COLUMNS, np.uint64)
-        self.scores = np.zeros(self.together[1] * self.most)  # [lane, candidate], flat
+        self.values = np.zeros((COLUMNS, self.outputs))
+        self.scores = np.zeros(self.together[1] * self.most)  # the lanes' candidates, in a row
         self.everything = np.ones(self.most, np.uint8)
 
     def load(self, individual: int) -> None:
@@ -103,7 +103,7 @@ def numbers(self: Any, lane: Any, values: Any) -> None:
 
 def for_each_candidate(self: Any, lanes: Any, live: Any) -> None:
     """All lanes' candidates share the columns, since an operator costs about the same for one or many."""
-    waiting, column, row, most = live, u64(0), 1 + self.measured + self.indicated, u64(self.most)
+    waiting, column, scored, row = live, u64(0), u64(0), 1 + self.measured + self.indicated
     number = candidate = total = u64(0)
     while True:
         if candidate < total and column < COLUMNS:
@@ -112,7 +112,6 @@ def for_each_candidate(self: Any, lanes: Any, live: Any) -> None:
                 self.read(lane, column)
                 for at in range(self.featured):
                     self.registers[row + at, column] = lane.features[candidate, at]
-                self.slots[column] = number * most + candidate
                 column, candidate = column + u64(1), candidate + u64(1)
         elif waiting and column < COLUMNS:
             number, waiting = next_lane(waiting)
@@ -120,17 +119,24 @@ def for_each_candidate(self: Any, lanes: Any, live: Any) -> None:
         elif column:
             self.compute(column)
             for filled in range(column):
-                self.scores[self.slots[filled]] = self.values[filled, 0]
-            column = u64(0)
+                self.scores[scored + filled] = self.values[filled, 0]
+            scored, column = scored + column, u64(0)
         else:
             break
+    all_finite, first = _are_finite(self.scores[:scored]), u64(0)
     while live:
         number, live = next_lane(live)
         lane = lanes[number]
-        scores = self.scores[number * most : number * most + _contenders(lane)]
+        scores, first = self.scores[first : first + _contenders(lane)], first + _contenders(lane)
         lane.action = self.decode(scores, self.parameters, self.everything)
-        for score in scores:
-            lane.faulty |= score - score != 0
+        lane.faulty |= not (all_finite or _are_finite(scores))
+
+
+def _are_finite(scores: Any) -> Any:
+    faults = u64(0)
+    for at in range(u64(len(scores))):
+        faults |= u64(scores[at] - scores[at] != 0)
+    return faults == 0
 
 
 def _contenders(lane: Any) -> Any:

@@ -22,9 +22,9 @@ def bands(values: Any, thresholds: Any, allowed: Any) -> int:
 
 def highest(values: Any, parameters: Any, allowed: Any) -> int:
     """The position of the first of the highest values that are allowed. NaN is lower than any number."""
-    best, top = -1, 0.0
+    best, top = -1, float("nan")
     for at in range(len(values)):
-        if allowed[at] and (best < 0 or values[at] > top or (top != top and values[at] == values[at])):
+        if not values[at] <= top and allowed[at] and (best < 0 or values[at] == values[at]):
             best, top = at, values[at]
     return max(best, 0)
 
