@@ -9,13 +9,19 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+import psutil
 import ray
 from ray import cloudpickle, exceptions
 
 from islands.evaluators.batches import Batch, Evaluators, Scores
 from islands.evaluators.closing import close_all
+from islands.evaluators.controller import Controller
+from islands.evaluators.environment import Environment
 from islands.evaluators.errors import LostError
+from islands.evaluators.local import LocalEvaluators
 from islands.evaluators.retry import RetryPolicy
+from islands.evaluators.rng import Stream, keys
+from islands.evaluators.spaces import Spaces
 
 #: What Ray raises when a process or a machine is gone, as opposed to an error in the code that ran.
 GONE = (
@@ -133,6 +139,14 @@ class RemoteEvaluators:
         retry.failed(hung)
         self.timeout = max(self.timeout, retry.timeout)
         revive(self.actors[slot], hung)
+
+
+def rehearse(environment: Environment, spaces: Spaces, controllers: list[Controller]) -> None:
+    """Play one episode with each, to leave its kernel in the cache. An error will come again in earnest."""
+    psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
+    evaluators, key = LocalEvaluators(environment, spaces), keys(0, Stream.SAMPLING, 0)
+    with suppress(Exception):
+        evaluators.play_all(Batch(controller, key, key[None]) for controller in controllers)
 
 
 def revive(actor: Any, hung: bool) -> None:

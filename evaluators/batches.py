@@ -12,6 +12,7 @@ from islands.evaluators.controller import Controller
 
 # About 0.1 s of compiled work: an island with a long generation takes turns with the others.
 BATCH_TURNS = 4_000_000
+NO_CALL_TURNS = 150_000  # an island plays fewer in less time than a call for half of them takes
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ class Evaluators(Protocol):
 
 def split(count: int, turns_each: float, evaluators: Evaluators) -> list[slice]:
     """Cut `count` individuals or episodes into batches. How they are cut never changes a score."""
+    if getattr(evaluators, "local", None) and count * turns_each < NO_CALL_TURNS:
+        return [slice(0, count)] * (count > 0)
     rounds = int(count * turns_each / BATCH_TURNS / evaluators.count) + 1
     edges = np.linspace(0, count, min(count, rounds * evaluators.count) + 1).astype(int).tolist()
     return [slice(low, high) for low, high in pairwise(edges)]

@@ -15,8 +15,9 @@ from islands.cluster.capacity import evaluator_count, memory_limit, require_memo
 from islands.cluster.executor import POOL, Executor
 from islands.cluster.growth import Claim, free_cores
 from islands.cluster.watcher import Watcher
-from islands.evaluators.actor import GONE, EvaluatorActor, RemoteEvaluators, Shell, revive
+from islands.evaluators.actor import GONE, EvaluatorActor, RemoteEvaluators, Shell, rehearse, revive
 from islands.evaluators.batches import BATCH_TURNS, Evaluators
+from islands.evaluators.controller import Controller
 from islands.evaluators.environment import Environment, is_compiled
 from islands.evaluators.errors import LostError, RunError
 from islands.evaluators.local import LocalEvaluators
@@ -56,7 +57,7 @@ def require_cluster_memory(plan: Plan, spread_from: float = 0) -> None:
     if len(ray.nodes()) == 1:  # Ray sees a container's limit, but not that of a cgroup inside it
         room = min(room, memory_limit())
     evaluators = evaluator_count(plan.settings, cluster_cpus()) if cluster_cpus() >= spread_from else None
-    require_memory(plan, evaluators, room, "the cluster")
+    require_memory(plan, evaluators, room, is_cluster=True)
 
 
 class ActorExecutor(Executor):
@@ -105,6 +106,12 @@ class ActorExecutor(Executor):
             self.hosts = len(self._hosts)
         except ray.exceptions.RayError as error:
             raise RunError(f"the actors did not start: {error}") from None
+
+    def rehearse(self, environment: Environment, spaces: Spaces, controllers: list[Controller]) -> None:
+        if controllers and not self._claim and not self._lasting:
+            ray.remote(num_cpus=0, max_calls=1, max_retries=0)(rehearse).remote(
+                environment, spaces, controllers
+            )
 
     def grow(self, usable: Callable[[], int]) -> bool:
         if not (self._claim and self._evaluators) or time.monotonic() < self._look_at:

@@ -82,9 +82,13 @@ class Coordinator:
         self._checkpoint_at = self._checked_at = time.monotonic()
         self._changed = True  # since the last checkpoint
 
-    def start(self) -> None:
-        """Load the islands, so that they all begin together."""
+    def load(self) -> None:
+        """Have the islands load, and perhaps compile, while the caller does other things."""
         self._narrow()
+        self._idle = {island for island in sorted(self._idle) if not self._prepare(island)}
+
+    def start(self) -> None:
+        """Wait for the islands, so that they all begin together."""
         self._work_while(self._prepare)
         self.pool.wait_until_open()
         self._checkpoint_at = time.monotonic()

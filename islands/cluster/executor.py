@@ -6,6 +6,7 @@ from math import inf
 from typing import Any, Protocol
 
 from islands.evaluators.batches import Evaluators
+from islands.evaluators.controller import Controller
 from islands.evaluators.environment import Environment
 from islands.evaluators.local import LocalEvaluators
 from islands.evaluators.spaces import Spaces
@@ -34,6 +35,10 @@ class Executor(Protocol):
 
     def revive(self, worker: int, hung: bool) -> None:
         """Wait until a lost worker can be opened again."""
+        return
+
+    def rehearse(self, environment: Environment, spaces: Spaces, controllers: list[Controller]) -> None:
+        """Where a core is idle meanwhile, compile what the run will need to play these later."""
         return
 
     def grow(self, usable: Callable[[], int]) -> bool:

@@ -221,6 +221,8 @@ def restore(
     leg: Leg | None = None,
 ) -> Island:
     """An island at generation `until`: from its snapshot, it lives the same generations again."""
+    if local := getattr(evaluators, "local", None):  # the others may be busy compiling for the baselines
+        _warm_up(config, local)
     _warm_up(config, evaluators)
     island = Island(config, number, evaluators, snapshot)
     if island.generation < until:

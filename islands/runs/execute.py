@@ -15,6 +15,7 @@ from islands.cluster.coordinator import Coordinator
 from islands.cluster.executor import Executor
 from islands.cluster.state import State
 from islands.cluster.watcher import Watcher
+from islands.evaluators.environment import is_compiled
 from islands.evaluators.errors import InputError, RunError
 from islands.evolution.plan import Plan
 from islands.problems.problem import Player
@@ -25,7 +26,7 @@ from islands.results.folder import FORMAT, SUMMARY, mark_failed, resume_command
 from islands.results.held_out import HeldOut
 from islands.results.interim import INTERIM, findings_so_far
 from islands.rules.table import BAD, GOOD
-from islands.runs.tuning import tune
+from islands.runs.tuning import closing_controllers, tune
 from islands.runs.writing import champion_entry, digest, write_results
 from islands.storage.files import WriteError, write_json
 
@@ -47,6 +48,9 @@ def execute(
     seconds: dict[str, float] = {}
     held_out, baselines = HeldOut(plan, executor), {}
     try:
+        coordinator.load()
+        if is_compiled(plan.problem.environment):
+            executor.rehearse(plan.problem.environment, plan.spaces, closing_controllers(plan, state.pool))
         watcher.begin(plan, state, baselines := held_out.baselines)
         coordinator.start()
         seconds["startup"] = time.monotonic() - started

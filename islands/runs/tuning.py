@@ -5,12 +5,15 @@ from typing import Any
 import numpy as np
 
 from islands.cluster.coordinator import Coordinator
+from islands.evaluators.controller import Controller
 from islands.evaluators.rng import Stream, generator
 from islands.evolution.pacing import Leg
 from islands.evolution.plan import Plan
 from islands.results.format_1_rules import books_from_progress, is_of_format_1
+from islands.rules.matching import Matcher
 from islands.rules.table import GOOD
 from islands.rules.tuning import antecedents
+from islands.rules.tuning.controller import Sampler
 from islands.rules.tuning.memory import Memory
 from islands.rules.tuning.rulebook import Rulebook
 from islands.rules.tuning.tuner import Schedule, Tuner
@@ -51,6 +54,18 @@ def tune(coordinator: Coordinator) -> dict[str, Rulebook] | None:
     coordinator.tuned(tuner.progress)  # the last legs may have had no room, and are still to be saved
     coordinator.checkpoint()
     return tuner.books()
+
+
+def closing_controllers(plan: Plan, pool: np.ndarray) -> list[Controller]:
+    """One of each type that the rules will play as, in that order."""
+    rules, none = plan.settings.rules, pool[:0]
+    if not (rules.enabled and any(config.representation.gives_rules for config in plan.configs)):
+        return []
+    found: list[Controller] = []
+    if rules.tuning.enabled:
+        book = _first_book(plan, none)
+        found = [Tuner.begin(_schedule(plan), book).learner(), Sampler(plan.spaces, book)]
+    return found + [Matcher(plan.spaces, none["key"], np.zeros(0))] * rules.matching
 
 
 def check_progress(progress: dict[str, Any], plan: Plan) -> None:

@@ -92,14 +92,14 @@ class Tuner:
     def advanced(self, evaluators: Evaluators, leg: Leg, seconds: float) -> "Tuner":
         lists = {name: list(self.progress[name]) for name in ("votes", "curve")}
         tuner, deadline = replace(self, progress=self.progress | lists), time.monotonic() + seconds
-        now, learner = tuner.progress, tuner._learner()
+        now, learner = tuner.progress, tuner.learner()
         while tuner.has_room(leg):
             now["done"] = leg.progress(tuner._spent()[0], 0)
             if now["done"] >= self.schedule.learning:
                 tuner._prune()
             elif tuner._is_time_to_grow():
                 tuner._grow()
-                learner = tuner._learner()
+                learner = tuner.learner()
             tuner._learn(evaluators, learner)
             if time.monotonic() > deadline:
                 break
@@ -122,7 +122,7 @@ class Tuner:
     def _book(self, strengths: np.ndarray) -> Rulebook:
         return Rulebook(self.memory, self.progress["antecedents"], strengths, self.progress["roots"])
 
-    def _learner(self) -> Learner:
+    def learner(self) -> Learner:
         book = self._book(self.progress["weights"])
         return Learner(self.memory.spaces, book, self.schedule.discount, TRACE).paid(self.schedule.payment)
 
