@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 CORES = 2
+HERE, RELEASE = Path(__file__).parents[1], "4d3e4c3"
+PROTOTYPES = HERE.parent / "shared/prototypes"
 PAPER_POPULATION = 300
 TWO_ISLANDS = str(Path(__file__).with_name("two-islands.yaml"))
 #: Cuts short what follows evolution, where only evolution is timed.
@@ -53,6 +55,27 @@ class Bench:
         while len(made) < runs:
             made.append(islands.run("tileworld-paper", changes, out=self.folder()))
         return made
+
+    def released(self) -> Path:
+        """A checkout of the first release. A process that starts in it imports that."""
+        folder = self.scratch / RELEASE
+        if not folder.exists():
+            call(["git", "clone", "--quiet", "--no-checkout", str(HERE), str(folder)])
+            call(["git", "checkout", "--quiet", RELEASE], cwd=folder)
+            for checkout in (folder, HERE):
+                call(
+                    [
+                        sys.executable,
+                        "-m",
+                        "compileall",
+                        "-q",
+                        "islands",
+                        "islands/rules",
+                        "islands/evaluators",
+                    ],
+                    cwd=checkout,
+                )
+        return folder
 
     def evolved(self) -> "State":
         """The last checkpoint of the run that was given, or else of one of our own."""

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from benchmarks.bench import Bench, call, table, timed
+from benchmarks.bench import PROTOTYPES, Bench, call, table, timed
 from benchmarks.kernel import FLAGS
 from islands.evaluators.local import LocalEvaluators
 from islands.evolution.island import restore
@@ -16,7 +16,7 @@ from islands.evolution.plan import make_plan
 from islands.evolution.records import Snapshot
 from islands.settings.load import load_settings
 
-PROTOTYPE = Path(__file__).parents[2] / "shared/prototypes/soft.c"
+PROTOTYPE = PROTOTYPES / "soft.c"
 NODES = 120
 
 

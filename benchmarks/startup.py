@@ -68,12 +68,14 @@ def _light(bench: Bench, name: str, line: list[str], status: int) -> list[str | 
 
 
 def _run(bench: Bench) -> tuple[float, str]:
-    """Seconds from launch to the first generation, and all that the run's processes printed.
-
-    `seconds.startup` alone would leave out starting Python and importing the product.
-    """
+    """Seconds from launch to the first generation, and all that the run's processes printed."""
     out, changes = bench.folder(), BRIEF | {"generations": 2, "rules.tuning.rounds": 1}
     began, line = time.time(), command_line("run", TWO_ISLANDS, "--out", out, changes=changes)
     printed = call(line, env=os.environ | {"NUMBA_DEBUG_CACHE": "1"})
-    seconds, ended = islands.Run(out).summary["seconds"], (out / "summary.json").stat().st_mtime
-    return ended - (seconds["total"] - seconds["startup"]) - began, printed
+    return first_generation_at(islands.Run(out)) - began, printed
+
+
+def first_generation_at(run: islands.Run) -> float:
+    """By the clock. `seconds.startup` alone would leave out starting Python and importing the product."""
+    seconds, ended = run.summary["seconds"], (run.folder / "summary.json").stat().st_mtime
+    return ended - (seconds["total"] - seconds["startup"])
