@@ -18,6 +18,7 @@ from benchmarks.bench import CORES, Bench, table
 PARTS = (
     "overhead",
     "kernel",
+    "regressions",
     "lessons",
     "choices",
     "matching",

@@ -70,8 +70,8 @@ class Bench:
                         "compileall",
                         "-q",
                         "islands",
-                        "islands/rules",
-                        "islands/evaluators",
+                        "rules",
+                        "evaluators",
                     ],
                     cwd=checkout,
                 )

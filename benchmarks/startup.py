@@ -5,10 +5,11 @@ import re
 import sys
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from statistics import median
 
 import islands
-from benchmarks.bench import BRIEF, CORES, TWO_ISLANDS, Bench, call, command_line, table, timed
+from benchmarks.bench import BRIEF, CORES, HERE, TWO_ISLANDS, Bench, call, command_line, table, timed
 
 ACTORS = 2 + CORES + 1  # those of two-islands.yaml: islands, evaluators and the pool
 BARE_RAY = f"""
@@ -42,21 +43,27 @@ def measure(bench: Bench) -> Iterator[str]:
     yield table(("Command", "Seconds", "Imports of Ray or numba", "Target", "Met"), rows)
 
     _run(bench)  # the first may compile
-    ours, bare, loaded, compiled = [], [], 0, 0
+    ours, bare, forked, loaded, compiled = [], [], [], 0, 0
     for _ in range(bench.repeats):
         seconds, printed = _run(bench)
         ours.append(seconds)
         loaded, compiled = loaded + printed.count("data loaded"), compiled + printed.count("data saved")
-        began = time.time()
-        bare.append(float(re.findall(r"ready at (\S+)", call([sys.executable, "-c", BARE_RAY]))[0]) - began)
+        bare.append(_empty_actors(bench.released()))  # which starts Ray as it comes, but for its web requests
+        forked.append(_empty_actors(HERE))
     assert loaded, "numba no longer says what it loads, so it may not say what it compiles"
     ratio = median(ours) / median(bare)
-    row = [median(ours), median(bare), *bench.judge("start-up", ratio, "≤", 2)]
-    yield table(
-        ("Launch to first generation, s", f"Bare Ray, {ACTORS} actors, s", "Ratio", "Target", "Met"), [row]
-    )
+    row = [median(forked), median(ours), median(bare), *bench.judge("start-up", ratio, "≤", 1.2)]
+    heading = f"Our Ray, {ACTORS} empty actors, s", "Launch to first generation, s", "Bare Ray, s"
+    yield table((*heading, "Ratio", "Target", "Met"), [row])
     row = [loaded / bench.repeats, *bench.judge("kernels compiled again", compiled, "=", 0, "")]
     yield table(("Kernels that a later run loads", "Kernels that it compiles", "Target", "Met"), [row])
+
+
+def _empty_actors(checkout: Path) -> float:
+    began = time.time()
+    return (
+        float(re.findall(r"ready at (\S+)", call([sys.executable, "-c", BARE_RAY], cwd=checkout))[0]) - began
+    )
 
 
 def _light(bench: Bench, name: str, line: list[str], status: int) -> list[str | float]:

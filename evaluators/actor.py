@@ -9,7 +9,6 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-import psutil
 import ray
 from ray import cloudpickle, exceptions
 
@@ -143,7 +142,6 @@ class RemoteEvaluators:
 
 def rehearse(environment: Environment, spaces: Spaces, controllers: list[Controller]) -> None:
     """Play one episode with each, to leave its kernel in the cache. An error will come again in earnest."""
-    psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
     evaluators, key = LocalEvaluators(environment, spaces), keys(0, Stream.SAMPLING, 0)
     with suppress(Exception):
         evaluators.play_all(Batch(controller, key, key[None]) for controller in controllers)

@@ -76,7 +76,8 @@ class _Piece(codegen.JITCodeLibrary):
         for function in module.functions:
             if not function.is_declaration and function.name not in own:
                 function.linkage = "internal"
-        passes = binding.create_new_module_pass_manager()  # numba loads each callee's address, to no purpose
+        # numba loads each callee's address, to no purpose.
+        passes = binding.create_new_module_pass_manager()
         passes.add_sroa_pass()
         passes.add_aggressive_dce_pass()
         passes.add_global_dead_code_eliminate_pass()
@@ -102,7 +103,7 @@ class _Whole(_Piece):
             text = f'declare void @"{callee}"() @"{name}" = constant ptr @"{callee}"'
             module.link_in(binding.parse_assembly(text))
             module.get_global_variable(name).linkage = "internal"
-        passes, builder = self._codegen._module_pass_manager()
+        passes, builder = self._codegen._module_pass_manager(slp_vectorize=True)
         passes.run(module, builder)
 
 

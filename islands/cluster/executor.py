@@ -38,7 +38,7 @@ class Executor(Protocol):
         return
 
     def rehearse(self, environment: Environment, spaces: Spaces, controllers: list[Controller]) -> None:
-        """Where a core is idle meanwhile, compile what the run will need to play these later."""
+        """Where that can go on meanwhile, compile what the run will need to play these later."""
         return
 
     def grow(self, usable: Callable[[], int]) -> bool:

@@ -120,7 +120,11 @@ def _lean_raylet(folder: str) -> Iterator[None]:
             command = [*command, *_NO_AGENT, worker.replace("=", f"={subprocess.list2cmdline(asker)} ", 1)]
         return start(command, **options)
 
-    with forks.served(f"{folder}/forks", start) as asker, patch.object(services, "ConsolePopen", start_lean):
+    with (
+        forks.served(f"{folder}/forks", start) as asker,
+        patch.object(services, "ConsolePopen", start_lean),
+        patch.dict(os.environ, RAY_worker_maximum_startup_concurrency="64"),  # or one for each core
+    ):
         yield
 
 
