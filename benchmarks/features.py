@@ -19,11 +19,26 @@ from islands.results.rule_tables import pool_to_table
 T = TypeVar("T")
 ONE_ISLAND = {"islands.count": 1, "islands.population": 100, "training.episodes": 4}
 
+LARGE_WORLD = {"name": "tileworld", "width": 100, "height": 100, "agents": 20, "tiles": 600, "holes": 600}
+#: Runs that are given only a problem and a budget.
+BUDGETS: dict[str, dict[str, Any]] = {
+    "`auto` on the tile-world, 3 million steps": {"problem.name": "tileworld", "stop.agent_steps": 3e6},
+    "`auto` on the tile-world, 100 million": {"problem.name": "tileworld", "stop.agent_steps": 1e8},
+    "`auto` in the 100 x 100 world, 30 million": {"problem": LARGE_WORLD, "stop.agent_steps": 3e7},
+    "`auto` on the ant, 30 million": {"problem.name": "ant", "stop.agent_steps": 3e7},
+    "`auto` on the job shop, 30 million": {"problem.name": "jobshop", "stop.agent_steps": 3e7},
+    "`auto` on an inventory with 30 inputs, 30 million": {
+        "problem": {"name": "inventory", "lead_time": 30},
+        "stop.agent_steps": 3e7,
+    },
+}
+
 
 def measure(bench: Bench) -> Iterator[str]:
     rows, rules = bench.size(1_000_000, 5_000), bench.size(1_000_000, 5_000)
     csv = inputs.result_table(bench.scratch, rows)
     runs = [[name, *_evolve(bench, settings)] for name, settings in _cases(bench, csv, rows).items()]
+    runs += [[name, *_spend(bench, settings)] for name, settings in BUDGETS.items()]
     speeds = ("Evaluations a second", "Million agent-steps a second")
     yield table(("Inline, one core", "Whole call, s", "`seconds.evolve`", *speeds), runs)
     yield table(("Call", "Seconds"), [*_whole_calls(bench, csv, rows), *_large_pool(bench, rules)])
@@ -41,10 +56,9 @@ def _cases(bench: Bench, csv: Path, rows: int) -> dict[str, dict[str, Any]]:
         for name, settings in problems.items()
         for representation in ("gnp", "decision-tree", "score-tree")
     }
-    large = {"width": 100, "height": 100, "agents": 20, "tiles": 600, "holes": 600}
     many = bench.size(10_000, 200)
     return cases | {
-        "A 100 x 100 world, 20 agents, 600 tiles": {"problem": large, "generations": 2},
+        "A 100 x 100 world, 20 agents, 600 tiles": {"problem": LARGE_WORLD, "generations": 2},
         "600-node graphs": {"gnp": {"judgment_nodes": 400, "processing_nodes": 200}, "generations": 20},
         "A population of 30": {"islands.population": 30, "generations": 50},
         f"A population of {many:,}": {"islands.population": many, "generations": 2},
@@ -61,7 +75,16 @@ def _cases(bench: Bench, csv: Path, rows: int) -> dict[str, dict[str, Any]]:
 
 def _evolve(bench: Bench, settings: dict[str, Any]) -> list[float]:
     settings = ONE_ISLAND | BRIEF | settings | bench.size({}, {"generations": 1, "training.episodes": 1})
-    whole, run = _warm(lambda: islands.run(settings, out=bench.folder(), inline=True))
+    return _paces(bench, settings)
+
+
+def _spend(bench: Bench, settings: dict[str, Any]) -> list[float]:
+    """With the closing tests and the report, as a user has them."""
+    return _paces(bench, settings | bench.size({}, {"stop.agent_steps": 1, "test.episodes": 2}))
+
+
+def _paces(bench: Bench, settings: dict[str, Any]) -> list[float]:
+    whole, run = _warm(lambda: islands.run(settings, out=bench.folder(), inline=True, progress=False))
     summary, seconds = run.summary, run.summary["seconds"]["evolve"]
     return [whole, seconds, summary["evaluations"] / seconds, summary["agent_steps"] / seconds / 1e6]
 
@@ -95,6 +118,8 @@ def _whole_calls(bench: Bench, csv: Path, rows: int) -> Iterator[tuple[str, floa
     )
     yield "`islands evaluate`: every controller", command("evaluate", run.folder)
     yield "`islands report`", command("report", run.folder)
+    yield "`islands show`", command("show", run.folder)
+    yield "`islands play`", command("play", run.folder)
     for name, ending in (("champion", "py"), ("champion", "dot"), ("rules-tuned", "py")):
         out = bench.scratch / f"{name}.{ending}"
         yield (
