@@ -75,7 +75,7 @@ class Memetic(Racing):
             # The scores of several actions may pass their common limit while they are tuned.
             if not kind.competing and kind.sizes(stem)[0] > kind.most_nodes - room:
                 stem = yield from self.simplifier.simplified(stem, state, rng, tuner.referee, room)
-            count = round(INSERTIONS * math.sqrt(len(kind.outputs)))
+            count = INSERTIONS if kind.competing else round(INSERTIONS * math.sqrt(len(kind.outputs)))
             stem = genomes_of(kind, [grower.grown(program_of(kind, stem), count)])
         tuner.begin(stem)
 

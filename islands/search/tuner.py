@@ -13,7 +13,8 @@ from islands.search.rounds import Playing, Referee
 from islands.search.search import SearchState
 
 MOST_WEIGHTS = 300  # at a time, since the covariance has the square of that many
-BREADTH = 1.3  # times the samples that are usual without noise
+#: Times the samples that are usual without noise. Scores that compete have more traps, and need more.
+BREADTH, COMPETING_BREADTH = 1.3, 2.5
 STEPS, STEPS_A_WEIGHT = 14, 1.4
 #: A weight's first deviation: so many times its last one, and at least this share of itself.
 WIDENING, LEAST_SHARE = 1.2, 0.08
@@ -54,8 +55,8 @@ class Tuner:
     def step(self) -> Playing[bool]:
         """One generation of CMA-ES. Returns whether it is the last."""
         state, gaussian, referee = self.state, _gaussian(self.state), self.referee
-        size = len(gaussian.mean)
-        normals = self.rng.standard_normal((round(BREADTH * (4 + 3 * math.log(size))), size))
+        size, breadth = len(gaussian.mean), COMPETING_BREADTH if self.kind.competing else BREADTH
+        normals = self.rng.standard_normal((round(breadth * (4 + 3 * math.log(size))), size))
         results = yield from referee.play(
             _programs(self.kind, state, gaussian.points(normals)), referee.usual
         )

@@ -7,7 +7,8 @@ from islands.programs.numeric.decoders import MAX_SCORES
 from islands.programs.trees.entrants import MOST_NODES, broad, for_a_front, racing
 from islands.programs.trees.settings import USUAL_OPERATORS
 
-TUNING = 0.65  # the share of a memetic search's episodes that go to its local search
+#: The share of a memetic search's episodes that go to its local search; and with a score for each action.
+TUNING, SCORES_TUNING = 0.65, 0.9
 FEW_ACTIONS = 8
 
 
@@ -17,8 +18,18 @@ def entrants(spaces: Spaces, episodes: int, objectives: int) -> list[dict[str, A
     forms = [{f"tree.{key}": value for key, value in (tree | form).items()} for form in _forms(spaces)]
     if objectives > 1:
         return [form | for_a_front(episodes) for form in forms]
-    memetic = racing(episodes, 1 - TUNING) | {"selection.method": "memetic"}
-    return [form | memetic for form in forms] + [forms[0] | broad(episodes)] * (len(forms) == 1)
+    memetics = [form | _memetic(episodes, form.get("tree.decoder") == "scores") for form in forms]
+    return memetics + [forms[0] | broad(episodes)] * (len(forms) == 1)
+
+
+def _memetic(episodes: int, competing: bool) -> dict[str, Any]:
+    """Breeding seldom improves a score for each action, which have many weights to tune."""
+    arguments = {"selection.arguments.tuning": SCORES_TUNING} if competing else {}
+    return (
+        racing(episodes, 1 - (SCORES_TUNING if competing else TUNING))
+        | {"selection.method": "memetic"}
+        | arguments
+    )
 
 
 def _forms(spaces: Spaces) -> list[dict[str, Any]]:
