@@ -157,6 +157,22 @@ def test_simplifying_cuts_what_does_nothing_and_keeps_the_best_of_each_size():
     assert [kind.view(one).formula() for one in state["sizes"][:, None]] == ["a + b * c", "a"]
 
 
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("padding", [0, 50])
+def test_an_oversize_tree_never_loses_both_of_two_terms_that_stand_in_for_each_other(seed, padding):
+    kind, state = score_trees(max_nodes=120, max_depth=64), {"noise": 0}
+
+    def costs(genomes, count):
+        kept = [set(kind.view(one).formula()) for one in genomes[:, None]]
+        return np.array(
+            [[10 * ("a" not in one) + 2 * ("b" not in one) + ("c" not in one)] * count for one in kept], float
+        )
+
+    tree, rng = kind.parsed(["(a + b) + (a + c)" + " + c" * padding]), np.random.default_rng(seed)
+    simple = played(Simplifier(kind).simplified(tree, state, rng, Referee(2, state), room=117), costs)
+    assert kind.sizes(simple)[0] <= 3 and (padding or set(kind.view(simple).formula()) >= {"a", "b"})
+
+
 def test_racing_plays_no_child_twice_and_no_episode_twice():
     spaces = Spaces({"j": ["no", "yes"]}, [], [], ["left", "right"], 0, 1)
     kind, rng = DecisionTrees(TreeSettings(max_nodes=9), spaces), np.random.default_rng(0)
