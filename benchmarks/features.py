@@ -58,10 +58,13 @@ def _cases(bench: Bench, csv: Path, rows: int) -> dict[str, dict[str, Any]]:
     }
     many = bench.size(10_000, 200)
     return cases | {
-        "A 100 x 100 world, 20 agents, 600 tiles": {"problem": LARGE_WORLD, "generations": 2},
+        "`auto` in a 100 x 100 world, with 20 agents and 600 tiles": {
+            "problem": LARGE_WORLD,
+            "generations": 2,
+        },
         "600-node graphs": {"gnp": {"judgment_nodes": 400, "processing_nodes": 200}, "generations": 20},
-        "A population of 30": {"islands.population": 30, "generations": 50},
-        f"A population of {many:,}": {"islands.population": many, "generations": 2},
+        "`auto` with a population of 30": {"islands.population": 30, "generations": 50},
+        f"`auto` with a population of {many:,}": {"islands.population": many, "generations": 2},
         f"NSGA-II on {many:,} score trees": {
             **{"extends": "allocation", "islands.population": many, "generations": 2},
             **{"training.episodes": 1, "problem.tasks": 10, "problem.front_episodes": 2},

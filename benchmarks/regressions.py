@@ -5,7 +5,8 @@ from pathlib import Path
 from statistics import median
 
 import islands
-from benchmarks.bench import BRIEF, HERE, Bench, call, command_line, table
+from benchmarks import inputs
+from benchmarks.bench import BRIEF, HERE, TWO_ISLANDS, Bench, call, command_line, table
 
 TREES = {"generations": 15, "islands.count": 1, "islands.population": 200}
 #: Presets are named only where they have not changed.
@@ -19,7 +20,11 @@ RUNS = {
 
 def measure(bench: Bench) -> Iterator[str]:
     rows = []
-    for name, (preset, changes) in RUNS.items():
+    ant = {"problem.name": "examples.ant:Ant", "problem.arguments.trail": inputs.trail(bench.scratch)}
+    own = {
+        "`gnp` in `examples/ant.py`": (TWO_ISLANDS, ant | {"generations": 40, "rules.tuning.enabled": False})
+    }
+    for name, (preset, changes) in (RUNS | own).items():
         changes = BRIEF | {"rules.enabled": False} | changes | bench.size({}, {"generations": 1})
         sides = bench.released(), HERE
         pairs = [[_pace(bench, side, preset, changes) for side in sides] for _ in range(bench.repeats)]

@@ -42,21 +42,21 @@ def measure(bench: Bench) -> Iterator[str]:
         rows.append(_light(bench, f"Refusing {name}", line, 2))
     yield table(("Command", "Seconds", "Imports of Ray or numba", "Target", "Met"), rows)
 
-    _run(bench)  # the first may compile
-    ours, bare, forked, loaded, compiled = [], [], [], 0, 0
+    cache = bench.folder()
+    _run(bench, cache)
+    first, ours, bare, forked = {*cache.rglob("*.nbc")}, [], [], []
     for _ in range(bench.repeats):
-        seconds, printed = _run(bench)
-        ours.append(seconds)
-        loaded, compiled = loaded + printed.count("data loaded"), compiled + printed.count("data saved")
+        ours.append(_run(bench, cache))
         bare.append(_empty_actors(bench.released()))  # which starts Ray as it comes, but for its web requests
         forked.append(_empty_actors(HERE))
-    assert loaded, "numba no longer says what it loads, so it may not say what it compiles"
+    assert first, "compiled code is no longer kept there"
     ratio = median(ours) / median(bare)
     row = [median(forked), median(ours), median(bare), *bench.judge("start-up", ratio, "≤", 1.2)]
     heading = f"Our Ray, {ACTORS} empty actors, s", "Launch to first generation, s", "Bare Ray, s"
     yield table((*heading, "Ratio", "Target", "Met"), [row])
-    row = [loaded / bench.repeats, *bench.judge("kernels compiled again", compiled, "=", 0, "")]
-    yield table(("Kernels that a later run loads", "Kernels that it compiles", "Target", "Met"), [row])
+    added = len({*cache.rglob("*.nbc")} - first)
+    row = [len(first), *bench.judge("compiled again", added, "=", 0, "")]
+    yield table(("Files of code that a first run compiles", "That later runs add", "Target", "Met"), [row])
 
 
 def _empty_actors(checkout: Path) -> float:
@@ -74,12 +74,12 @@ def _light(bench: Bench, name: str, line: list[str], status: int) -> list[str | 
     return [name, seconds, *bench.judge(f"imports, {name}", len(imported & {"ray", "numba"}), "=", 0, "")]
 
 
-def _run(bench: Bench) -> tuple[float, str]:
-    """Seconds from launch to the first generation, and all that the run's processes printed."""
+def _run(bench: Bench, cache: Path) -> float:
+    """Seconds from launch to the first generation."""
     out, changes = bench.folder(), BRIEF | {"generations": 2, "rules.tuning.rounds": 1}
     began, line = time.time(), command_line("run", TWO_ISLANDS, "--out", out, changes=changes)
-    printed = call(line, env=os.environ | {"NUMBA_DEBUG_CACHE": "1"})
-    return first_generation_at(islands.Run(out)) - began, printed
+    call(line, env=os.environ | {"NUMBA_CACHE_DIR": str(cache)})
+    return first_generation_at(islands.Run(out)) - began
 
 
 def first_generation_at(run: islands.Run) -> float:

@@ -55,6 +55,8 @@ class _Piece(codegen.JITCodeLibrary):
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
+        if _counts_references(module):
+            super()._optimize_functions(module)
 
     def finalize(self) -> None:
         self._finalized = True
@@ -103,8 +105,17 @@ class _Whole(_Piece):
             text = f'declare void @"{callee}"() @"{name}" = constant ptr @"{callee}"'
             module.link_in(binding.parse_assembly(text))
             module.get_global_variable(name).linkage = "internal"
-        passes, builder = self._codegen._module_pass_manager(slp_vectorize=True)
-        passes.run(module, builder)
+        for _ in range(2):
+            passes, builder = self._codegen._module_pass_manager(slp_vectorize=True)
+            passes.run(module, builder)
+            # numba drops needless counting of references last, and what that frees takes another round.
+            if not _counts_references(module):
+                break
+
+
+def _counts_references(module: Any) -> bool:
+    """Only users' code does. Left in, it can take twice as long as their environment."""
+    return any(function.name.startswith("NRT_") for function in module.functions)
 
 
 def reduced(result: Any) -> tuple[Any, ...]:

@@ -135,9 +135,9 @@ class World(Environment):
         return agent
 
     def observe(self, agent: int, judgments: Any, measurements: Any) -> None:
-        if self.stale[agent]:
-            self.look_around(agent)
-            self.look_from_tile(agent)
+        if self.stale[agent]:  # with the type that `catch_up` gives, so that each is compiled once
+            self.look_around(np.uint64(agent))
+            self.look_from_tile(np.uint64(agent))
         cell, heading = np.int64(self.cell[agent]), self.heading[agent]
         front, right = self.ahead[heading], self.ahead[heading + 1]
         self.here, self.front = np.uint32(cell), np.uint32(cell + front)
