@@ -4,17 +4,16 @@ import pytest
 from examples.ant import Ant
 from islands.evaluators.arena import open_arena
 from islands.evaluators.batches import Batch
-from islands.evaluators.controller import Obedient
 from islands.evaluators.jit import kernels, pipeline
-from islands.evaluators.spaces import Spaces
-from islands.evaluators.user.compile_check import check_compilation
+from islands.evolution.plan import make_plan
+from islands.settings.load import load_settings
 
 
 @pytest.mark.slow
 def test_a_users_turn_that_allocates_nothing_counts_no_references(monkeypatch, tmp_path):
     """That would take twice as long as the turn itself."""
     (trail := tmp_path / "trail.txt").write_text("S#.\n.#.")
-    ant, modules, finalize = check_compilation(Ant(trail)).environment, {}, pipeline._Whole.finalize
+    modules, finalize = {}, pipeline._Whole.finalize
 
     def noted(library):
         finalize(library)
@@ -23,7 +22,12 @@ def test_a_users_turn_that_allocates_nothing_counts_no_references(monkeypatch, t
     monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
     monkeypatch.setattr(kernels, "_ENTRIES", {})
     monkeypatch.setattr(pipeline._Whole, "finalize", noted)
-    keys = np.ones((1, 1), np.uint64)
-    open_arena(ant, Spaces.of(ant)).play_compiled(Batch(Obedient(), keys, keys))
+    plan = make_plan(
+        load_settings({"problem.name": "ant:Ant", "representation": "decision-tree"}), {"ant:Ant": Ant(trail)}
+    )
+    trees, keys = plan.configs[0].representation, np.ones((1, 1), np.uint64)
+    modules.clear()
+    controller = trees.controller(trees.random(1, np.random.default_rng(0)), "training")
+    open_arena(plan.problem.environment, plan.spaces).play_compiled(Batch(controller, keys, keys))
     [code] = (code for name, code in modules.items() if name.startswith("play_episodes"))
-    assert "call void @NRT_incref" not in code
+    assert code.count("call void @NRT_") == 0
