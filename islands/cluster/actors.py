@@ -166,6 +166,8 @@ class ActorExecutor(Executor):
             return LocalEvaluators(environment, spaces)
         share = self._evaluators if worker == POOL else _share(self._islands, self._evaluators)
         short = turns < share * BATCH_TURNS and self._may_play_locally(environment)
+        if is_compiled(environment) and turns >= BATCH_TURNS and self._evaluators > 1:
+            share = max(share, 2)  # so that a slow island can have a quick one's core
         local = LocalEvaluators(environment, spaces) if short else None
         if local and share == 1:
             return local
@@ -177,7 +179,7 @@ class ActorExecutor(Executor):
 
     def _may_play_locally(self, environment: Environment) -> bool:
         """May an island play one batch of a short generation itself? A call costs it some milliseconds."""
-        few = self._islands <= 2 * self._evaluators  # each then loads numba
+        few = self._islands <= 4 * self._evaluators  # each then loads the kernels
         core_is_free = self.hosts == 1 or (self._islands >= self._evaluators and not self._has_grown)
         return self._may_choose and is_compiled(environment) and few and core_is_free
 
