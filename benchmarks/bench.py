@@ -6,10 +6,14 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from itertools import count
 from multiprocessing import get_context
 from pathlib import Path
+from statistics import median
 from typing import TYPE_CHECKING, Any, TypeVar
+
+import psutil
 
 import islands
 
@@ -20,6 +24,7 @@ T = TypeVar("T")
 CORES = 2
 HERE, RELEASE = Path(__file__).parents[1], "4d3e4c3"
 PROTOTYPES = HERE.parent / "shared/prototypes"
+PACKAGES = ("islands", "rules", "evaluators")
 PAPER_POPULATION = 300
 TWO_ISLANDS = str(Path(__file__).with_name("two-islands.yaml"))
 #: Cuts short what follows evolution, where only evolution is timed.
@@ -63,18 +68,7 @@ class Bench:
             call(["git", "clone", "--quiet", "--no-checkout", str(HERE), str(folder)])
             call(["git", "checkout", "--quiet", RELEASE], cwd=folder)
             for checkout in (folder, HERE):
-                call(
-                    [
-                        sys.executable,
-                        "-m",
-                        "compileall",
-                        "-q",
-                        "islands",
-                        "rules",
-                        "evaluators",
-                    ],
-                    cwd=checkout,
-                )
+                call([sys.executable, "-m", "compileall", "-q", *PACKAGES], cwd=checkout)
         return folder
 
     def evolved(self) -> "State":
@@ -92,6 +86,11 @@ class Bench:
         met = _RELATIONS[relation](value, target)
         self.verdicts.append((f"{name}: {figure(value)}{unit}, not {relation} {figure(target)}{unit}", met))
         return [f"{figure(value)}{unit}", f"{relation} {figure(target)}{unit}", "yes" if met else "**no**"]
+
+    def against_before(self, name: str, pairs: Sequence[Sequence[float]], limit: float) -> list[str | float]:
+        """A row from pairs of the release's figure and ours: both medians, and that of their ratios."""
+        verdict = self.judge(name, median(new / old for old, new in pairs), "≤", limit)
+        return [name, *map(median, zip(*pairs, strict=True)), *verdict]
 
 
 def figure(value: Any) -> str:
@@ -128,3 +127,17 @@ def call(line: list[str], status: int = 0, **options: Any) -> str:
     if done.returncode != status:
         raise RuntimeError(f"{' '.join(line)} exited {done.returncode}:\n{done.stdout[-2000:]}")
     return done.stdout
+
+
+def peak_bytes(line: list[str], period: float, **options: Any) -> int:
+    """Of all a command's processes, sampled this often. A page that they share counts once."""
+    peak = 0
+    with psutil.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options) as driver:
+        while driver.poll() is None:
+            with suppress(psutil.Error):  # one of them has just ended
+                sizes = [one.memory_full_info() for one in (driver, *driver.children(recursive=True))]
+                peak = max(peak, sum(getattr(size, "pss", size.uss) for size in sizes))
+            time.sleep(period)
+    if driver.returncode:
+        raise RuntimeError(f"{' '.join(line)} exited {driver.returncode}")
+    return peak

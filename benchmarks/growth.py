@@ -1,22 +1,18 @@
 """What ten times the job costs in time and memory."""
 
-import subprocess
-import time
 import tracemalloc
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import mkdtemp
 
-import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 import islands
 from benchmarks import inputs
-from benchmarks.bench import BRIEF, Bench, apart, command_line, table, timed
+from benchmarks.bench import BRIEF, Bench, apart, command_line, peak_bytes, table, timed
 from benchmarks.matching import match, paper_held_out
 from islands.evolution.plan import make_plan
 from islands.results.rule_tables import pool_to_table
@@ -103,15 +99,7 @@ def _rows(scratch: Path, size: int) -> Job:
 
 def _on_ray(bench: Bench, generations: int) -> tuple[float, float]:
     """The peak MB of all a run's processes together, and the MB of one copy of its pools."""
-    out, peak = bench.folder(), 0
+    out = bench.folder()
     changes = BRIEF | {"generations": generations, "islands.population": 30}
     line = command_line("run", "tileworld-paper", "--out", out, changes=changes)
-    with psutil.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as driver:
-        while driver.poll() is None:
-            with suppress(psutil.Error):  # one of them has just ended
-                sizes = [one.memory_full_info() for one in (driver, *driver.children(recursive=True))]
-                peak = max(peak, sum(getattr(size, "pss", size.uss) for size in sizes))
-            time.sleep(0.2)
-    if driver.returncode:
-        raise RuntimeError(f"{' '.join(line)} exited {driver.returncode}")
-    return peak / MB, islands.Run(out).findings.pool.nbytes / MB
+    return peak_bytes(line, 0.2) / MB, islands.Run(out).findings.pool.nbytes / MB

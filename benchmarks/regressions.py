@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
 
 import islands
 from benchmarks import inputs
@@ -28,8 +27,7 @@ def measure(bench: Bench) -> Iterator[str]:
         changes = BRIEF | {"rules.enabled": False} | changes | bench.size({}, {"generations": 1})
         sides = bench.released(), HERE
         pairs = [[_pace(bench, side, preset, changes) for side in sides] for _ in range(bench.repeats)]
-        verdict = bench.judge(name, median(new / old for old, new in pairs), "≤", 1)
-        rows.append([name, *map(median, zip(*pairs, strict=True)), *verdict])
+        rows.append(bench.against_before(name, pairs, 1))
     yield table(("Kernel", "Before, ns a step", "Now", "Ratio", "Target", "Met"), rows)
 
 

@@ -2,18 +2,13 @@
 
 import os
 import shutil
-import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from statistics import median
-
-import psutil
 
 import islands
-from benchmarks.bench import BRIEF, HERE, TWO_ISLANDS, Bench, call, command_line, table, timed
+from benchmarks.bench import BRIEF, HERE, TWO_ISLANDS, Bench, call, command_line, peak_bytes, table, timed
 from benchmarks.startup import first_generation_at
 
 FIRST_RUNS = (
@@ -28,20 +23,15 @@ def measure(bench: Bench) -> Iterator[str]:
     sides = bench.released(), HERE
     pairs = [[_first_runs(bench, side) for side in sides] for _ in range(bench.repeats)]
     rows = [
-        _row(bench, name, [(old[at], new[at]) for old, new in pairs], 0.5)
+        bench.against_before(name, [(old[at], new[at]) for old, new in pairs], 0.5)
         for at, name in enumerate(FIRST_RUNS)
     ]
     count = bench.size(MANY, 4)
     pairs = [[_many_islands(bench, side, count) for side in sides] for _ in range(bench.repeats)]
     limits = {f"{count} islands: launch to first generation": 0.5, f"{count} islands: peak memory, MB": 2 / 3}
     for at, (name, limit) in enumerate(limits.items()):
-        rows.append(_row(bench, name, [(old[at], new[at]) for old, new in pairs], limit))
+        rows.append(bench.against_before(name, [(old[at], new[at]) for old, new in pairs], limit))
     yield table(("Seconds, through the command", "Before", "Now", "Ratio", "Target", "Met"), rows)
-
-
-def _row(bench: Bench, name: str, pairs: list[tuple[float, float]], limit: float) -> list[str | float]:
-    verdict = bench.judge(name, median(new / old for old, new in pairs), "≤", limit)
-    return [name, *map(median, zip(*pairs, strict=True)), *verdict]
 
 
 def _first_runs(bench: Bench, checkout: Path) -> list[float]:
@@ -62,17 +52,10 @@ def _first_runs(bench: Bench, checkout: Path) -> list[float]:
 
 
 def _many_islands(bench: Bench, checkout: Path, count: int) -> list[float]:
-    """Memory is the proportional set size of all the run's processes, which counts a shared page once."""
+    """Seconds to the first generation, and peak megabytes."""
     changes = BRIEF | {"generations": 2, "islands.population": 20, "rules.tuning.enabled": False}
-    options = {"cwd": checkout, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     call(command_line("run", TWO_ISLANDS, "--out", bench.folder(), "--inline", changes=changes), cwd=checkout)
-    out, began, peak = bench.folder(), time.time(), 0
+    out, began = bench.folder(), time.time()
     line = command_line("run", TWO_ISLANDS, "--out", out, changes=changes | {"islands.count": count})
-    with psutil.Popen(line, **options) as run:
-        while run.poll() is None:
-            with suppress(psutil.Error):
-                peak = max(
-                    peak, sum(one.memory_full_info().pss for one in (run, *run.children(recursive=True)))
-                )
-            time.sleep(0.5)
+    peak = peak_bytes(line, 0.5, cwd=checkout)
     return [first_generation_at(islands.Run(out)) - began, peak / 1e6]
