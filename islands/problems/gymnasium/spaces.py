@@ -95,7 +95,7 @@ def outputs_in(space: Any) -> list[Output]:
     """Those of a Box. A huge bound is none: the type's largest number often stands for infinity."""
     if not isinstance(space, spaces.Box):
         return []
-    whole = space.dtype.kind != "f"
+    whole = space.low.dtype.kind != "f"
     huge = 2**31 - 1 if whole else 1e30
     lows, highs = (
         [float(end) if is_set and abs(float(end)) < huge else None for end, is_set in zip(*pair, strict=True)]

@@ -34,7 +34,7 @@ class TileWorldEnv(AECEnv):
         self.possible_agents = [f"agent_{number}" for number in range(self._world.agents)]
         results = [len(names) for names in self._world.judgments.values()]
         self.observation_spaces = {name: spaces.MultiDiscrete(results) for name in self.possible_agents}
-        self.action_spaces = {
+        self.action_spaces: dict[str, Any] = {
             name: spaces.Discrete(len(self._world.actions)) for name in self.possible_agents
         }
 
