@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+from gymnasium.spaces import Box, Discrete
 
 import islands
 from islands.evaluators.arena import open_arena
@@ -12,6 +13,7 @@ from islands.evaluators.batches import Batch
 from islands.evaluators.rng import keys
 from islands.evaluators.user.uncompiled import UncompiledArena
 from islands.evolution.plan import make_plan
+from islands.problems.gymnasium.pooled import _are_alike
 from islands.settings.load import load_settings
 
 from .test_native_policies import FORMULAS, SMALL, assert_scores_as_tested
@@ -128,3 +130,16 @@ def test_without_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "envpool", None)
     with pytest.raises(islands.InputError, match="needs the envpool extra"):
         make_plan(load_settings(task("Pendulum-v1")))
+
+
+@pytest.mark.parametrize(
+    ("pooled", "is_alike"),
+    [
+        (Box(-0.4, 0.4, (2,), np.float64), True),
+        (Box(-0.4, 0.5, (2,), np.float64), False),
+        (Box(-0.4, 0.4, (3,), np.float32), False),
+        (Discrete(2), False),
+    ],
+)
+def test_actions_may_differ_from_gymnasiums_only_in_precision(pooled, is_alike):
+    assert _are_alike(pooled, Box(-0.4, 0.4, (2,), np.float32)) == is_alike

@@ -4,6 +4,9 @@ import math
 import warnings
 from typing import Any
 
+import numpy as np
+from gymnasium.spaces import Box
+
 from islands.evaluators.environment import most_turns
 from islands.evaluators.errors import InputError
 from islands.problems.gymnasium import from_gymnasium
@@ -33,7 +36,7 @@ class Gymnasium(from_gymnasium.Gymnasium):
             raise InputError(
                 f"EnvPool's observations are not one array of the numbers that are sensed{_ADVICE}"
             )
-        if pool.action_space != self._islands_action_space:
+        if not _are_alike(pool.action_space, self._islands_action_space):
             raise InputError(f"EnvPool's actions are {pool.action_space}, unlike Gymnasium's{_ADVICE}")
         if self._islands_masks:
             raise InputError(f"its action masks cannot be read from EnvPool{_ADVICE}")
@@ -58,3 +61,10 @@ class Gymnasium(from_gymnasium.Gymnasium):
         from islands.problems.gymnasium.pool_arena import PoolArena
 
         return PoolArena(self, spaces)
+
+
+def _are_alike(pooled: Any, own: Any) -> bool:
+    """EnvPool's MuJoCo tasks take the same actions as Gymnasium's, in double precision."""
+    if isinstance(pooled, Box) and isinstance(own, Box) and pooled.low.dtype.kind == own.low.dtype.kind:
+        return pooled.shape == own.shape and np.allclose([pooled.low, pooled.high], [own.low, own.high])
+    return bool(pooled == own)
