@@ -12,11 +12,16 @@ class Graph:
 
     def __init__(self, genome: Any, branches: np.ndarray, judgments: int) -> None:
         self.genome, self.branches, self.judgments = genome, branches, judgments
-        self._resize(int(genome["nodes"]))
+        self._read()
 
     def _resize(self, count: int) -> None:
+        self.genome["nodes"] = count
+        self._read()
+
+    def _read(self) -> None:
+        """It writes nothing, since a genome that came through Ray is read-only."""
         genome = self.genome
-        genome["nodes"] = self.count = count
+        self.count = count = int(genome["nodes"])
         self.function, self.heir, self.age, self.loss, self.precision = (
             genome[name][:count] for name in NODE_FIELDS
         )
