@@ -1,5 +1,6 @@
 """What `show`, `export` and `report` need from each kind of controller."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, NamedTuple
 
@@ -11,6 +12,8 @@ from islands.views.diagram import Arrow, Diagram, Vertex
 from islands.views.policies.base import Program, Seen
 from islands.views.policies.translation import Translation
 from islands.views.typeset import Sheet, as_latex, is_text
+
+_WHOLE = re.compile("0|-?[1-9][0-9]{0,17}")
 
 
 class Past(NamedTuple):
@@ -104,11 +107,20 @@ class View:
         """The same program that an exported file holds."""
         return self.runtime(**self.arguments())
 
+    def results_named(self, judgment: int, results: Sequence[int], between: str = ", ") -> str:
+        """The names of these results. Four or more whole numbers in a row are given by the first and last."""
+        runs: list[list[str]] = []
+        for name in (self.judgments[judgment][1][result] for result in results):
+            if not (runs and _WHOLE.fullmatch(runs[-1][-1]) and name == str(int(runs[-1][-1]) + 1)):
+                runs.append([])
+            runs[-1].append(name)
+        return between.join(f"{run[0]} to {run[-1]}" if run[3:] else between.join(run) for run in runs)
+
     def condition(self, judgment: int, results: Sequence[int]) -> str:
         """That the judgment has one of these results."""
-        name, labels = self.judgments[judgment]
+        name = self.judgments[judgment][0]
         if judgment < len(self.spaces.own):
-            return f"{name} is {' or '.join(labels[result] for result in results)}"
+            return f"{name} is {self.results_named(judgment, results, ' or ')}"
         return name if results[0] else " <= ".join(name.rsplit(" > ", 1))
 
     def chances(self, chances: Iterable[float]) -> str:

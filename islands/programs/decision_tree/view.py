@@ -111,10 +111,9 @@ class DecisionView(View):
                 place = diagram.add(prefix + self.actions[fork.function], "action")
                 onward.append((place, self._numbers[fork.then]))
                 return place
-            name, labels = self.judgments[fork.function]
-            place = diagram.add(prefix + name, "judgment")
+            place = diagram.add(prefix + self.judgments[fork.function][0], "judgment")
             for child, results in grouped(fork.children).items():
-                diagram.arrows.append(Arrow(place, add(child), ", ".join(labels[at] for at in results)))
+                diagram.arrows.append(Arrow(place, add(child), self.results_named(fork.function, results)))
             return place
 
         tops = [add(part, f"{at}: " if self.parts[1:] else "") for at, part in enumerate(self.parts)]

@@ -27,8 +27,7 @@ class NodeView(View):
         """Each different link, after the results that take it."""
         if function >= len(self.judgments):
             return [("", links[0])]
-        labels = self.judgments[function][1]
-        return [(", ".join(labels[at] for at in results), to) for to, results in grouped(links).items()]
+        return [(self.results_named(function, results), to) for to, results in grouped(links).items()]
 
     def described(self, function: int, links: Sequence[Any]) -> tuple[str, str]:
         leads = "; ".join(f"{label} -> {to}".lstrip() for label, to in self.labelled(function, links))

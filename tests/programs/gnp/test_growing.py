@@ -94,6 +94,26 @@ def island_on(world, generations, **changes):
     return Island(plan.configs[0], 0, LocalEvaluators(plan.problem.environment, plan.spaces), Snapshot())
 
 
+@pytest.mark.parametrize(
+    ("names", "text"),
+    [
+        ("-2 -1 0 1 3 4 5 x 7 8 9 10", "-2 to 1, 3, 4, 5, x, 7 to 10"),
+        ("01 2 3 4 1.5 9 8 7 6", "01, 2, 3, 4, 1.5, 9, 8, 7, 6"),
+    ],
+)
+def test_whole_numbers_in_a_row_are_named_by_their_ends(names, text):
+    graphs = GrowingGraphs(GrowthSettings(), replace(SPACES, own={"count": names.split()}))
+    view = graphs.view(graphs.random(1, np.random.default_rng(0)))
+    assert view.results_named(0, range(len(names.split()))) == text
+
+
+def test_a_read_only_genome_can_be_measured_checked_and_played():
+    genomes, _ = written((A, 1), (SIGN, 0, 2, 2), (B, 1))
+    genomes.flags.writeable = False
+    GRAPHS.check(genomes)
+    assert GRAPHS.sizes(genomes).tolist() == [3] and GRAPHS.controller(genomes, "testing").links == 5
+
+
 def test_a_graph_is_shown_and_explained_as_it_is():
     genomes, graph = written((A, 1), (SIGN, 0, 2, 2), (B, 1), (C, 0))
     graph.target[3, 1], graph.chance[3, :2] = 0, (0.7, 0.3)
