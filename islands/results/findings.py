@@ -21,6 +21,7 @@ from islands.search.search import Candidates
 MOST_SMALLER = 6  # of one island
 #: The best few play again, on up to so many episodes, for this share of the run's steps.
 RUN_OFF, MOST_EPISODES, RUN_OFF_SHARE = 6, 1000, 0.04
+FEWEST_STEPS = 50_000  # where that many episodes have fewer steps, it may be more episodes
 
 
 class Champion(NamedTuple):
@@ -86,7 +87,8 @@ def _run_off(finalists: list[Champion], state: State, held_out: HeldOut) -> list
     chosen = {id(one) for one in (*best, *_by_size(distinct, plan))}
     _, steps = on_validation(plan.configs[best[0].island], held_out.evaluators(), best[0].genomes, slice(5))
     length = max(1, steps / min(5, plan.settings.validation.episodes))
-    episodes = min(MOST_EPISODES, int(RUN_OFF_SHARE * state.agent_steps / length / len(chosen)))
+    most = max(MOST_EPISODES, FEWEST_STEPS / length)
+    episodes = int(min(most, RUN_OFF_SHARE * state.agent_steps / length / len(chosen)))
     if episodes <= plan.settings.validation.episodes or not plan.problem.unseen:
         return finalists
     again = _validated(
