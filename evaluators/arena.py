@@ -25,7 +25,7 @@ _CUT = np.dtype([("judgment", np.uint32), ("measurement", np.uint32), ("value", 
 class Arena:
     """`checked` turns bounds checks on in the environment's code."""
 
-    count = 1
+    count, local = 1, None
     guarded = False  # are the environment's agents and results checked to be in range?
 
     def __init__(self, environment: Environment, spaces: Spaces | None = None, checked: bool = False) -> None:

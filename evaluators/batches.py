@@ -41,12 +41,16 @@ class Evaluators(Protocol):
     def count(self) -> int:
         """How many batches it can play at once."""
 
+    @property
+    def local(self) -> "Evaluators | None":
+        """Beside actors: what plays a batch in the caller's process, where that may be done."""
+
     def play_all(self, batches: Iterable[Batch]) -> list[Scores]: ...
 
 
 def split(count: int, turns_each: float, evaluators: Evaluators) -> list[slice]:
     """Cut `count` individuals or episodes into batches. How they are cut never changes a score."""
-    if getattr(evaluators, "local", None) and count * turns_each < NO_CALL_TURNS:
+    if evaluators.local and count * turns_each < NO_CALL_TURNS:
         return [slice(0, count)] * (count > 0)
     rounds = int(count * turns_each / BATCH_TURNS / evaluators.count) + 1
     edges = np.linspace(0, count, min(count, rounds * evaluators.count) + 1).astype(int).tolist()

@@ -11,7 +11,7 @@ from islands.evaluators.spaces import Spaces
 class LocalEvaluators:
     """Plays in whichever process holds it, and loads numba only then."""
 
-    count = 1
+    count, local = 1, None
 
     def __init__(self, environment: Environment, spaces: Spaces) -> None:
         self.environment, self.spaces = environment, spaces

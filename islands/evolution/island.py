@@ -12,7 +12,7 @@ from islands.evolution.config import IslandConfig
 from islands.evolution.pacing import Leg, by_doubling
 from islands.evolution.records import Intakes, Parcel, Report, Snapshot, Tally
 from islands.evolution.rule_extractor import RuleExtractor
-from islands.evolution.scoring import Played
+from islands.evolution.scoring import Effort, Exploration, Played
 from islands.programs.genomes import join, take
 from islands.search.nsga2 import best_front
 from islands.search.population import Population, by_first_objective
@@ -38,9 +38,13 @@ class Island:
         self._clear_records()
 
     def live_a_generation(self, arrivals: list[Parcel], leg: Leg | None = None) -> None:
-        config, search, trials = self.config, self.search, []
+        config, search = self.config, self.search
         self.state["progress"] = self.progress(leg)
         rng = generator(config.settings.seed, Stream.BREEDING, self.number, self.generation)
+        search.explore(
+            explored := Exploration(config, self.evaluators, self.number, self.generation), self.state
+        )
+        trials: list[Played | Effort] = [*explored.efforts]
         while not (candidates := self.ask(rng)).final:
             trials.append(played := self.score(candidates, []))
             self.tell(played, search.rank(played.population))
@@ -56,7 +60,7 @@ class Island:
         if len(config.goal.names) > 1 and (self.generation + 1) % config.settings.archive.interval == 0:
             validated = self.update_archive()
             trials += [] if config.settings.generations else [validated]  # a budget pays for it
-        self.record([*trials, played], len(played.genomes) - len(candidates.genomes), replayed, rng)
+        self.record(trials, played, len(played.genomes) - len(candidates.genomes), replayed, rng)
         self.validate(is_judged=leg is not None and leg.judged and not self.has_room(leg))
         self.generation += 1
 
@@ -145,13 +149,20 @@ class Island:
         sign = self.config.goal.sign(self.config.goal.names[0])
         return np.where(np.isfinite(population.violation), sign * population.costs[:, 0], np.nan)
 
-    def record(self, rounds: list[Played], arrivals: int, replayed: int, rng: np.random.Generator) -> None:
-        population = self.population
+    def record(
+        self,
+        trials: list[Played | Effort],
+        final: Played,
+        arrivals: int,
+        replayed: int,
+        rng: np.random.Generator,
+    ) -> None:
+        population, rounds = self.population, [*trials, final]
         order = by_first_objective(population)[: max(1, np.isfinite(population.violation).sum())]
         scores, turns = self.scores(population)[order], np.concatenate([one.turns for one in rounds])
         sample = rng.permutation(len(population.genomes))[:DIVERSITY_SAMPLE]
         genes = self.config.representation.genes(take(population.genomes, sample))
-        faulty = np.isinf(rounds[-1].population.violation).sum()
+        faulty = np.isinf(final.population.violation).sum()
         self._history.append(
             (
                 *(self.number, self.generation, scores[0], scores.mean(), scores[-1]),
@@ -221,7 +232,7 @@ def restore(
     leg: Leg | None = None,
 ) -> Island:
     """An island at generation `until`: from its snapshot, it lives the same generations again."""
-    if local := getattr(evaluators, "local", None):  # the others may be busy compiling for the baselines
+    if local := evaluators.local:  # the others may be busy compiling for the baselines
         _warm_up(config, local)
     _warm_up(config, evaluators)
     island = Island(config, number, evaluators, snapshot)
@@ -237,6 +248,7 @@ def _warm_up(config: IslandConfig, evaluators: Evaluators) -> None:
     extractor = RuleExtractor(config, 0, evaluators)
     played = scoring.play(config, evaluators, genomes, "training", *episodes)
     config.search.rank(played.population)
+    config.search.explore(Exploration(config, evaluators, 0, 0, most=1), {})
     scoring.on_validation(config, evaluators, genomes[:1], slice(evaluators.count))
     extractor.add(played, 0)
     extractor.collect()

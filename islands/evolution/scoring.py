@@ -1,7 +1,7 @@
 """Has genomes played, and picks the episodes that they play."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,32 @@ class Played(NamedTuple):
     worlds: np.ndarray
     rng_keys: np.ndarray
     seconds: float
+
+
+class Effort(NamedTuple):
+    turns: np.ndarray  # [individual]
+    seconds: float
+
+
+class Exploration:
+    """Plays a search's own controllers in one generation, on up to `most` episodes, and notes the efforts."""
+
+    def __init__(
+        self,
+        config: IslandConfig,
+        evaluators: Evaluators,
+        island: int,
+        generation: int,
+        most: int | None = None,
+    ) -> None:
+        self.config, self.evaluators, self.when, self.most = config, evaluators, (island, generation), most
+        self.efforts: list[Effort] = []
+
+    def __call__(self, controller: Controller, count: int, numbers: Sequence[int]) -> Any:
+        episodes = training_episodes(self.config, *self.when, count, numbers[: self.most])
+        [scores] = self.evaluators.play_all([Batch(controller.paid(self.config.payment), *episodes)])
+        self.efforts.append(Effort(scores.turns.sum(axis=1), scores.seconds))
+        return scores.result
 
 
 def training_episodes(

@@ -17,6 +17,7 @@ SEARCHES = Registry(
         "pareto": "islands.search.pareto:Pareto",
         "nsga2": "islands.search.nsga2:Nsga2",
         "growth": "islands.search.growth:Growth",
+        "planning": "islands.search.planning.search:Planning",
         "racing": "islands.search.racing:Racing",
         "memetic": "islands.search.memetic:Memetic",
     },

@@ -35,14 +35,8 @@ class Growth(Search):
 
     def __init__(self, config: SearchConfig) -> None:
         super().__init__(config)
-        if not isinstance(config.representation, GrowingGraphs):
-            raise InputError("selection.method: growth is the search of `representation: growing-gnp` alone")
-        if config.breed != config.representation.breed or config.selection.parents != "tournament":
-            raise InputError(
-                "selection.method: growth breeds no children, so it has no use for `variation` or "
-                "`selection.parents`; choose another method, such as elitist"
-            )
-        self.graphs, self.settings = config.representation, config.representation.settings
+        self.graphs = graphs_of(config)
+        self.settings = self.graphs.settings
         self.exam = max(EXAM, config.episodes)
 
     def ask(self, population: Population, state: SearchState, rng: np.random.Generator) -> Candidates:
@@ -154,6 +148,19 @@ class Growth(Search):
     def evaluations(self) -> int:
         lessons = self.settings.episodes // self.config.episodes
         return self.config.size + min(self.settings.learners, self.config.size) * (1 + lessons)
+
+
+def graphs_of(config: SearchConfig) -> GrowingGraphs:
+    """For a search that makes its own graphs. It refuses the settings that such a search would ignore."""
+    method = f"selection.method: {config.selection.method}"
+    if not isinstance(config.representation, GrowingGraphs):
+        raise InputError(f"{method} is a search of `representation: growing-gnp` alone")
+    if config.breed != config.representation.breed or config.selection.parents != "tournament":
+        raise InputError(
+            f"{method} breeds no children, so it has no use for `variation` or "
+            "`selection.parents`; choose another method, such as elitist"
+        )
+    return config.representation
 
 
 def _ranked(genomes: np.ndarray) -> np.ndarray:

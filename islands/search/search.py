@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from islands.evaluators.controller import Controller
 from islands.evaluators.errors import RunError
 from islands.programs.representation import Representation
 from islands.search.population import Population, by_first_objective
@@ -13,6 +14,8 @@ from islands.search.selection import Picker, SelectionSettings
 #: All that a search remembers: numbers and numpy arrays, by name. Checkpoints hold it.
 #: The island sets "progress" before each generation: it rises to 1, and falls back if a run goes on.
 SearchState = dict[str, Any]
+#: Plays a controller of so many individuals on these training episodes, and returns its `result`.
+Play = Callable[[Controller, int, Sequence[int]], Any]
 
 
 class SearchConfig(NamedTuple):
@@ -50,6 +53,9 @@ class Search:
 
     def __init__(self, config: SearchConfig) -> None:
         self.config = config
+
+    def explore(self, play: Play, state: SearchState) -> None:
+        """Before each generation's rounds, a built-in search may learn from controllers of its own."""
 
     def ask(self, population: Population, state: SearchState, rng: np.random.Generator) -> Candidates:
         """The next round. `population` is the last generation's, best first."""

@@ -106,7 +106,7 @@ class Vectors:
 class Zdt1:
     """Stands where evaluators do (Zitzler, Deb and Thiele, 2000)."""
 
-    count = 1
+    count, local = 1, None
 
     def play_all(self, batches):
         return [self.play(batch.controller.x) for batch in batches]

@@ -5,6 +5,7 @@ import numpy as np
 from islands.evaluators.spaces import Spaces
 
 RIVALS = 6  # on a link
+USUAL_RESULTS = 6  # a judgment with more takes the room of several nodes
 PROPOSALS = 16  # of splits, from one lesson
 #: How a choice is judged: by the rewards soon after it, by those long after it, or by the whole episode.
 CREDITS = NEAR, FAR, EPISODE = range(3)
@@ -22,7 +23,7 @@ def branches_of(spaces: Spaces) -> np.ndarray:
 
 def dtype_of(spaces: Spaces, nodes: int) -> np.dtype:
     widest = max(spaces.results)
-    links = nodes * min(widest, 6) + 8 * widest
+    links = nodes * min(widest, USUAL_RESULTS) + 8 * widest
     fields = [
         ("nodes", np.uint16),
         ("credit", np.uint8),

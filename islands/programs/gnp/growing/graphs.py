@@ -6,15 +6,25 @@ import numpy as np
 
 from islands.evaluators.controller import Controller
 from islands.evaluators.spaces import Spaces
-from islands.programs.gnp.growing.genome import CREDITS, RIVALS, WORST, branches_of, dtype_of, percents
+from islands.programs.gnp.growing.entrants import entrants
+from islands.programs.gnp.growing.genome import (
+    CREDITS,
+    EPISODE,
+    RIVALS,
+    WORST,
+    branches_of,
+    dtype_of,
+    percents,
+)
 from islands.programs.gnp.growing.graph import Graph
-from islands.programs.gnp.growing.learner import PERIOD, Learner
+from islands.programs.gnp.growing.learner import Learner
 from islands.programs.gnp.growing.settings import GrowthSettings
 from islands.programs.gnp.growing.variation import mutate
 from islands.programs.gnp.growing.walker import TracedWalker
 from islands.programs.representation import BuiltIn, Mode
 
-GENERATIONS = 200  # that a budget is cut into
+#: Of a graph without memory: a function and, for a judgment, the nodes that its results lead to.
+Node = tuple[int, tuple[int, ...]]
 
 
 class GrowingGraphs(BuiltIn):
@@ -26,22 +36,7 @@ class GrowingGraphs(BuiltIn):
 
     @classmethod
     def entrants(cls, spaces: Spaces, episodes: int, objectives: int) -> list[dict[str, Any]]:
-        if objectives > 1:
-            return []
-        length = int(np.clip(episodes // GENERATIONS, 4 * PERIOD, 1024))
-        is_rich = sum(map(len, spaces.own.values())) > 16 and episodes > 20_000
-        return [
-            {
-                "selection.method": "growth",
-                "islands.population": len(CREDITS),
-                "training.episodes": max(4, length // 64),
-                "growth.episodes": length,
-                "growth.nodes": 200 if is_rich else 40,
-                "migration.count": 1,
-                "rules.best": 1,
-                "rules.worst": 1,
-            }
-        ]
+        return entrants(spaces, episodes, objectives)
 
     def graph(self, genome: Any) -> Graph:
         """Edits to it change the genome."""
@@ -59,6 +54,19 @@ class GrowingGraphs(BuiltIn):
         targets = rng.permuted(np.tile(np.arange(nodes), (count, nodes, 1)), axis=2)
         genomes["target"][:, :nodes, :rivals] = targets[..., :rivals]
         genomes["chance"][:, :nodes, :rivals] = 1 / rivals
+        return genomes
+
+    def holds(self, nodes: list[Node]) -> bool:
+        links = sum(len(targets) or 1 for _, targets in nodes)
+        return len(nodes) <= self.settings.nodes and links <= self.dtype["use"].shape[0]
+
+    def of_diagram(self, nodes: list[Node]) -> np.ndarray:
+        """The genome of nodes that it `holds`. The first is an action, and each action leads to the last."""
+        genomes = np.zeros(1, self.dtype)
+        genomes["nodes"], genomes["credit"], genomes["standing"] = len(nodes), EPISODE, WORST
+        genomes["function"][0, : len(nodes)] = [function for function, _ in nodes]
+        graph = self.graph(genomes[0])
+        graph.fix(slice(None), [target for _, targets in nodes for target in targets or [len(nodes) - 1]])
         return genomes
 
     def breed(self, parents: np.ndarray, rng: np.random.Generator) -> np.ndarray:
