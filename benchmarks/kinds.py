@@ -1,4 +1,4 @@
-"""Prints the tables of docs/methods.md that compare `auto` with each kind of program.
+"""Prints the tables of docs/methods.md that score `auto`, and compare it with each kind of program.
 
 islands sweep kinds-study --out DIR
 python -m benchmarks.kinds DIR
@@ -26,12 +26,16 @@ def finished(folder: Path) -> dict[str, dict[str, Runs]]:
             problem = json.loads(file.with_name("settings.json").read_text())["problem"]
             summary["sign"] = 1 if description["objectives"][summary["score"]] == "max" else -1
             summary["average"] = median if problem["name"] == "gymnasium" else mean
-            found[name.partition(",")[0]][name.rpartition("=")[2]].append(summary)
+            found[name.partition(",")[0]][name.partition("=")[2] or "auto"].append(summary)
     return found
 
 
-def figure(runs: Runs, controller: str = "champion", field: str = "mean") -> float:
-    return runs[0]["average"](run["test"][controller][field] for run in runs)
+def tested(runs: Runs, controller: str = "champion", field: str = "mean") -> list[float]:
+    return [run["test"][controller][field] for run in runs]
+
+
+def figure(runs: Runs, controller: str = "champion") -> float:
+    return runs[0]["average"](tested(runs, controller))
 
 
 def cell(runs: Runs) -> str:
@@ -39,21 +43,24 @@ def cell(runs: Runs) -> str:
 
 
 def main(folder: Path) -> None:
-    actions, formulas = [], []
+    alone, actions, formulas = [], [], []
     for problem, runs in finished(folder).items():
-        auto = runs["auto"] or runs["async"]
-        if not auto:
-            continue
-        sign, random = auto[0]["sign"], figure(auto, "random")
-        start = [problem, cell(auto), str(max(run["test"]["champion"]["size"] for run in auto))]
-        if runs["async"]:
-            formulas.append([*start, cell(runs["none"]), f"{random:.4g}"])
-        elif singles := [sign * figure(runs[kind]) for kind in KINDS if runs[kind]]:
-            short = (max(singles) - sign * figure(auto)) / (max(singles) - sign * random)
-            actions.append([*start, *(cell(runs[kind]) for kind in KINDS), f"{random:.4g}", f"{short:.1%}"])
-    start = ["Problem", "`auto`", "Most nodes"]
-    print(table([*start, *(f"`{kind}`" for kind in KINDS), "Random", "`auto` falls short by"], actions))
-    print(table([*start, "Without migration", "Random"], formulas))
+        if auto := runs["auto"] or runs["async"]:
+            sign, random, scores = auto[0]["sign"], figure(auto, "random"), tested(auto)
+            figures = [f"{value:.4g}" for value in (min(scores), max(scores), random)]
+            alone.append([problem, cell(auto), *figures, str(max(tested(auto, field="size")))])
+            if runs["async"]:
+                formulas.append([problem, cell(auto), cell(runs["none"])])
+            elif singles := [sign * figure(runs[kind]) for kind in KINDS if runs[kind]]:
+                best = max(singles)
+                cells = [
+                    f"{cell(own)}, {(best - sign * figure(own)) / (best - sign * random):.0%}" if own else ""
+                    for own in (auto, *(runs[kind] for kind in KINDS))
+                ]
+                actions.append([problem, *cells])
+    print(table(["Problem", "`auto`", "Least", "Most", "Random", "Most nodes"], alone), end="\n\n")
+    print(table(["Problem", *(f"`{kind}`" for kind in ("auto", *KINDS))], actions), end="\n\n")
+    print(table(["Problem", "With migration", "Without"], formulas))
 
 
 if __name__ == "__main__":

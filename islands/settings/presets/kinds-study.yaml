@@ -1,4 +1,5 @@
-# Sweep: `auto` against each kind of program at equal steps, on eleven problems. It needs the extras envpool and box2d.
+# Sweep: `auto` against each kind of program at equal steps, on eleven problems, and alone on four more.
+# It needs the extras envpool and box2d.
 seeds: 5
 base: {test.episodes: 1000}
 conditions:
@@ -21,6 +22,12 @@ conditions:
   binpacking: {<<: *formulas, problem: {name: binpacking}, stop.agent_steps: 5e7, test.episodes: 200, seeds: 10}
   jobshop: {<<: *formulas, problem: {name: jobshop}, stop.agent_steps: 5e7, test.episodes: 200, seeds: 10}
   inventory: {<<: *formulas, problem: {name: inventory}, stop.agent_steps: 5e7, seeds: 10}
+
+  # These have few situations, so graphs are also planned.
+  FrozenLake: {problem: {name: gymnasium, id: FrozenLake-v1}, stop.agent_steps: 1e6}
+  CliffWalking: {problem: {name: gymnasium, id: CliffWalking-v1, steps: 200}, stop.agent_steps: 1e6, test.episodes: 20}
+  Taxi: {problem: {name: gymnasium, id: Taxi-v4}, stop.agent_steps: 1e6}
+  Blackjack: {problem: {name: gymnasium, id: Blackjack-v1}, stop.agent_steps: 1e6, test.episodes: 50000}
 metrics: [champion, random, test.champion.size]
 compare:
   migration:
