@@ -55,21 +55,27 @@ class GuardedArena(Arena):
         """Only the episodes that fail compiled are played in Python, so no score depends on its batch."""
         *ways, episodes, results, _rows, _columns = rest
         learned = [array for array in (controller.records, *controller.shared) if array.flags.writeable]
+        # What is learned may be large, so it is not copied for each episode: those since are played again.
+        before, since = [array.copy() for array in learned], list[Any]()
         for row, column in product(*map(range, episodes.shape)):
-            at, before = np.s_[row : row + 1, column : column + 1], [array.copy() for array in learned]
+            at = np.s_[row : row + 1, column : column + 1]
             episode, key = episodes[at].copy(), keys[episodes["start"][at][0]]
             episode["start"] = 0
             alone: Any = key, controller, lanes[:1], *ways, episode, results[at], 1, 1
             try:
                 self._run(*alone)
+                since.append(alone)
                 continue
             except Endless:
                 raise
             except Exception:
                 for array, was in zip((*learned, results[at]), (*before, 0), strict=True):
                     array[...] = was
+            for earlier in since:
+                self._run(*earlier)
             self._uncompiled.stage = self.stage
             self._uncompiled._run(*alone)
+            before, since = [array.copy() for array in learned], []
 
     def _starts(self, keys: np.ndarray) -> np.ndarray:
         if self._execution.compiled == "all":

@@ -94,7 +94,9 @@ def _as_chosen(settings: Settings, kind: str, keys: list[str], offered: Offered)
 
     def needed(name: Any, given: list[str]) -> Tree:
         is_needed = isinstance(name, str) and name in REPRESENTATIONS and _kind(name).needs_own_search
-        return nest(_fitted(next(iter(offered(name)), {}), settings, given)) if is_needed else {}
+        own = offered(name) if is_needed else []
+        named = [entrant for entrant in own if entrant["selection.method"] == settings.selection.method]
+        return nest(_fitted(next(iter(named or own), {}), settings, given))
 
     own = {island: settings.islands.overrides.get(island, {}) for island in range(settings.islands.count)}
     if not any("representation" in one for one in own.values()):

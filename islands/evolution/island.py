@@ -41,10 +41,9 @@ class Island:
         config, search = self.config, self.search
         self.state["progress"] = self.progress(leg)
         rng = generator(config.settings.seed, Stream.BREEDING, self.number, self.generation)
-        search.explore(
-            explored := Exploration(config, self.evaluators, self.number, self.generation), self.state
-        )
-        trials: list[Played | Effort] = [*explored.efforts]
+        exploration = Exploration(config, self.evaluators, self.number, self.generation)
+        search.explore(exploration, self.state)
+        trials: list[Played | Effort] = [*exploration.efforts]
         while not (candidates := self.ask(rng)).final:
             trials.append(played := self.score(candidates, []))
             self.tell(played, search.rank(played.population))

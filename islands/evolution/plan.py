@@ -83,7 +83,9 @@ def make_plan(settings: Settings, objects: Objects | None = None, spaces: Spaces
             )
             _check_size(alike[own])
         configs.append(alike[own])
-    targets = destinations(settings.migration, [config.kind for config in configs])
+    targets = destinations(
+        settings.migration, [(config.kind, config.search.keeps_apart) for config in configs]
+    )
     problem.notes += idle_migration(settings, configs, targets)
     return Plan(
         settings,

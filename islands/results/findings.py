@@ -11,7 +11,7 @@ from islands.cluster.state import State
 from islands.evaluators.rng import Stream
 from islands.evolution.plan import Plan
 from islands.evolution.scoring import on_validation
-from islands.programs.genomes import join, take
+from islands.programs.genomes import content, join, take
 from islands.results.held_out import HeldOut
 from islands.rules.tuning.rulebook import Rulebook
 from islands.search.nsga2 import best_front
@@ -81,7 +81,7 @@ def find(state: State, held_out: HeldOut) -> Findings:
 def _run_off(finalists: list[Champion], state: State, held_out: HeldOut) -> list[Champion]:
     """The best few and the best of each size, on more episodes: the best of many is partly lucky."""
     plan = held_out.plan
-    distinct = list({(one.genomes.dtype, one.genomes.tobytes()): one for one in finalists}.values())
+    distinct = list({(one.genomes.dtype, content(one.genomes)): one for one in finalists}.values())
     standings = _standings(distinct, plan)
     best = [distinct[at] for at in sorted(range(len(distinct)), key=standings.__getitem__)[:RUN_OFF]]
     chosen = {id(one) for one in (*best, *_by_size(distinct, plan))}

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from islands.evaluators.errors import InputError
-from islands.programs.genomes import join, take
+from islands.programs.genomes import content, join, take
 from islands.programs.score_tree.entrants import TUNING
 from islands.programs.score_tree.growth import Grower
 from islands.programs.score_tree.trees import ScoreTrees
@@ -90,7 +90,7 @@ class Memetic(Racing):
         field = self.distinct(join([pruned, former, rivals]))
         left, results = yield from referee.race(field)
         state["champion"] = take(field, left[results.order()[:1]])
-        return former.tobytes() not in [field[at].tobytes() for at in left]
+        return content(former) not in [content(field[at : at + 1]) for at in left]
 
     def tuned(self, state: SearchState) -> np.ndarray:
         """The champion and the program that is being tuned, if they are within the limit."""

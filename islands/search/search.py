@@ -51,6 +51,9 @@ class Search:
     The first generation is random programs, of which the search is only told.
     """
 
+    #: Does it exchange migrants only with searches that also keep apart?
+    keeps_apart = False
+
     def __init__(self, config: SearchConfig) -> None:
         self.config = config
 

@@ -197,6 +197,27 @@ def test_scores_do_not_depend_on_the_batch():
     assert (together.ravel().tolist(), set(alone)) == (alone, {5, 35})
 
 
+@pytest.mark.filterwarnings("ignore:divide by zero")
+def test_a_controller_learns_once_from_each_episode_though_some_fall_back_to_python():
+    class Counting(Obedient):
+        def prepare(self):
+            self.counts = np.zeros(2, np.int64)
+
+        def begin(self, lane):
+            self.counts[0] += 1
+
+        def end(self, lane):
+            self.counts[1] += 1
+
+        def result(self):
+            return self.counts.tolist()
+
+    environment = check_compilation(Fickle()).environment
+    environment.fragile = True
+    scores = play(environment, Counting())
+    assert scores.result == [KEYS.size] * 2 and len(np.unique(scores.objectives[..., 0])) == 2
+
+
 def test_a_rare_nan_in_the_test_fails_the_run(tmp_path):
     key = int(keys(0, Stream.TEST, 1)[0])
 

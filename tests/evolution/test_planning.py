@@ -18,6 +18,7 @@ from islands.evolution.plan import make_plan
 from islands.programs.gnp.growing.graphs import GrowingGraphs
 from islands.programs.gnp.growing.settings import GrowthSettings
 from islands.search.planning import explorer
+from islands.search.planning import model as models
 from islands.search.planning.explorer import ANY, Explorer
 from islands.search.planning.fitting import Fitter
 from islands.search.planning.ladder import Ladder
@@ -32,8 +33,8 @@ class Lock(islands.Environment):
     judgments = {"lamp": ("off", "on"), "turned": tuple(map(str, range(12)))}
     actions, steps = ("a", "b", "c"), 30
 
-    def __init__(self):
-        self.turned = 0
+    def __init__(self, consolation=0.01):
+        self.turned, self.consolation = 0, consolation
 
     def observe(self, agent, judgments, measurements):
         judgments[0], judgments[1] = self.randint(2), self.turned
@@ -42,7 +43,7 @@ class Lock(islands.Environment):
         is_right = action == self.turned // 4
         self.turned = self.turned + 1 if is_right else 0
         self.done = self.turned == 12
-        return 100.0 if self.done else 0.0 if is_right else 0.01
+        return 100.0 if self.done else 0.0 if is_right else self.consolation
 
 
 class Relay(islands.Environment):
@@ -70,16 +71,22 @@ def sensing(*results, actions=3, measurements=()):
     return type("Sensing", (Lock,), names | {"cuts": {name: [0] for name in measurements}})()
 
 
-def model_of(name, steps):
+def model_of(name, steps, fall=-100):
     """From each of the task's equally likely outcomes, seen once."""
     task = gymnasium.make(name).unwrapped
     situations, actions = len(task.P), len(task.P[0])
     turns = [(situations * actions, start, 0) for start in np.flatnonzero(task.initial_state_distrib)]
     for situation, action in product(range(situations), range(actions)):
         for _, following, reward, ends in task.P[situation][action]:
-            turns.append((action * situations + situation, situations if ends else following, reward))
+            turns.append(
+                (
+                    action * situations + situation,
+                    situations if ends else following,
+                    fall if reward == -100 else reward,
+                )
+            )
     experience = Experience.of(*np.array(turns, int).T, situations, actions, steps)
-    return task, Model(experience, actions)
+    return task, Model(experience)
 
 
 def test_the_best_chance_to_cross_the_frozen_lake_is_14_in_17():
@@ -104,13 +111,27 @@ def test_a_tables_worth_is_its_expected_return_within_the_time_limit(seed):
 def test_the_error_of_one_choice_is_that_of_a_mean():
     rewards = np.random.default_rng(0).normal(5, 2, 400)
     turns = np.r_[2, np.zeros(400, int)], np.r_[0, np.ones(400, int)], np.r_[0, rewards]
-    model = Model(Experience.of(*turns, 1, 2, 1), 2)
+    model = Model(Experience.of(*turns, 1, 2, 1))
     assert model.error(model.values(1), np.ones(1)) == pytest.approx(rewards.std() / 20)
 
 
 def test_a_plan_does_not_count_on_what_was_never_tried():
-    model = Model(Experience.of(np.array([2, 1]), np.array([0, 1]), np.array([0, -3]), 1, 2, 5), 2)
+    model = Model(Experience.of(np.array([2, 1]), np.array([0, 1]), np.array([0, -3]), 1, 2, 5))
     assert model.values(5).argmax(axis=0) == [1] and model.novelty(5).argmax(axis=0) == [0]
+
+
+def test_a_huge_penalty_elsewhere_does_not_cut_planning_short():
+    """Action 0 leads down a row of five to a prize, action 1 costs dearly, and situation 5 is never met."""
+    turns = np.r_[12, 0:5, 6], np.r_[0, 1:5, 6, 6], np.r_[[0] * 5, 1, -1e12]
+    assert Model(Experience.of(*turns, 6, 2, 10)).values(10)[0, 0] == pytest.approx(0.9**4)
+
+
+def test_past_the_limit_of_moves_those_of_new_choices_still_count(monkeypatch):
+    monkeypatch.setattr(models, "MOST_MOVES", 1)
+    first, more = (
+        Experience.of(np.array(own), np.array(own), np.zeros(2), 2, 2, 1) for own in ([0, 0], [0, 1])
+    )
+    assert first.joined(more).counts.tolist() == [2, 1]
 
 
 def test_experiences_join_as_if_they_were_one():
@@ -159,9 +180,10 @@ def test_parity_is_found_though_no_single_question_pays_and_its_twins_are_merged
     assert len(nodes) == 2 + 1 + 2 + 2 and {function for function, links in nodes if links} == {1, 3, 4}
 
 
-def test_the_ladder_ends_at_the_first_graph_that_is_as_good_as_the_plan():
+@pytest.mark.parametrize("fall", [-100, -(10**15)])
+def test_the_ladder_ends_at_the_first_graph_that_is_as_good_as_the_plan(fall):
     """The way along the cliff goes up, right and down, so it takes one question and three actions."""
-    task, model = model_of("CliffWalking-v1", 50)
+    task, model = model_of("CliffWalking-v1", 50, fall)
     graphs = GrowingGraphs(GrowthSettings(), Spaces.of(sensing(48, actions=4)))
     ladder, earned = Ladder(graphs, model, model.values(200)).genomes(), []
     for at in range(len(ladder)):
@@ -180,7 +202,7 @@ def test_the_ladder_keeps_to_the_limit_of_nodes():
     """Each of six actions is right for one result."""
     choices = np.r_[np.arange(36), [36] * 6]
     turns = choices, np.r_[[6] * 36, np.arange(6)], choices % 7 == 0
-    model, spaces = Model(Experience.of(*turns, 6, 6, 1), 6), Spaces.of(sensing(6, actions=6))
+    model, spaces = Model(Experience.of(*turns, 6, 6, 1)), Spaces.of(sensing(6, actions=6))
     for most, sizes in ((8, [7, 1]), (6, [5, 1])):
         graphs = GrowingGraphs(GrowthSettings(nodes=most), spaces)
         assert graphs.sizes(Ladder(graphs, model, model.values(1)).genomes()).tolist() == sizes
@@ -231,6 +253,15 @@ def test_it_enters_the_race_where_judgments_make_few_situations(world, enters):
     assert ("planning" in methods(world)) == enters
 
 
+def test_its_islands_are_no_part_of_the_others_ring_and_it_gets_its_own_settings_when_named():
+    given = {"problem.name": "own:World", "problem.compile": False, "representation": "growing-gnp"}
+    given |= {"growth.nodes": 40}
+    plan = make_plan(load_settings(given | {"islands.count": 4}), {"own:World": Lock()})
+    named = make_plan(load_settings(given | {"selection.method": "planning"}), {"own:World": Lock()})
+    assert plan.destinations == [[2], [3], [0], [1]] and plan.configs[0].kind == plan.configs[1].kind
+    assert named.settings.growth == plan.configs[1].settings.growth != plan.configs[0].settings.growth
+
+
 def test_it_names_its_limits():
     with pytest.raises(islands.InputError, match="planning takes at most 4,096 situations"):
         methods(sensing(65, 64), **{"representation": "growing-gnp", "selection.method": "planning"})
@@ -249,6 +280,14 @@ def test_it_opens_a_lock_that_chance_does_not_and_repeats_on_ray_and_when_extend
     short = islands.run(given, {"generations": 7}, environment=Lock(), out=tmp_path / "ray")
     extended = islands.resume(short, {"generations": 40}, objects=[Lock()])
     assert extended.summary["digest"] == run.summary["digest"]
+
+
+@pytest.mark.slow
+def test_a_penalty_past_single_precision_is_avoided(tmp_path):
+    given = {"representation": "growing-gnp", "selection.method": "planning", "growth.episodes": 32}
+    given |= {"islands.count": 1, "rules.enabled": False, "report": False, "generations": 40}
+    run = islands.run(given, environment=Lock(-1e100), out=tmp_path, inline=True)
+    assert run.summary["test"]["champion"]["mean"] == 100
 
 
 @pytest.mark.slow

@@ -68,5 +68,6 @@ class Explorer(Controller):
         turns = self.turns[:, :longest]
         is_noted = np.arange(turns.shape[1]) < self.lengths[:, None]
         choices, following, rewards = (turns[name][is_noted] for name in ("choice", "following", "reward"))
+        rewards = np.nan_to_num(rewards)  # a huge one overflowed in the lane
         steps = max(1, -(-longest // self.agents) - 1)
         return Experience.of(choices, following, rewards, self.situations, self.actions, steps)

@@ -1,6 +1,5 @@
 """The decision tree with the least loss at a price for each question, found exactly, with twins merged."""
 
-from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -23,11 +22,6 @@ class Fitter:
             losses = np.concatenate([losses, losses.sum(axis, keepdims=True)], axis)
         self.losses, self.least, self.matters = losses, losses.min(axis=-1), losses.max(axis=-1) > 0
 
-    @property
-    def unasked(self) -> float:
-        """The loss of the best single action."""
-        return float(self.least[self.shape])
-
     def diagram(self, price: float) -> Diagram:
         questions, nodes = self._questions(price), dict[Node, int]()
 
@@ -36,10 +30,11 @@ class Fitter:
             if judgment < 0:
                 return nodes.setdefault((len(region) + int(self.losses[region].argmin()), ()), len(nodes))
             parts = [(*region[:judgment], at, *region[judgment + 1 :]) for at in range(self.shape[judgment])]
-            # A result on which nothing depends follows the one before it, which often is most like it.
-            places = [place_of(part, depth - 1) if self.matters[part] else None for part in parts]
-            first = next(place for place in places if place is not None)
-            _, *links = accumulate(places, lambda last, own: last if own is None else own, initial=first)
+            places = {part: place_of(part, depth - 1) for part in parts if self.matters[part]}
+            # A result on which nothing depends goes the way of the one before, which often is most like it.
+            links, place = [], next(iter(places.values()))
+            for part in parts:
+                links.append(place := places.get(part, place))
             return nodes.setdefault((judgment, tuple(links)), len(nodes))
 
         place_of(self.shape, self.depth)

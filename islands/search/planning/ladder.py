@@ -9,7 +9,7 @@ from islands.programs.gnp.growing.graphs import GrowingGraphs
 from islands.search.planning.fitting import Diagram, Fitter
 from islands.search.planning.model import Model
 
-PRICES = 2 * 0.5 ** np.arange(30)  # of a question, as shares of what asking none would lose
+PRICES = 30  # of a question: each is at most half the last
 ACTING = 0.75  # of a graph's nodes, at most
 FITS = 3  # at one price
 ELSEWHERE = 1e-6  # the weight of situations that the plan avoids, where acting well may cost no node
@@ -26,21 +26,24 @@ class Ladder:
         worth = model.worth(plan, visits)
         self.enough = worth - model.error(values, visits) - ROUNDING * abs(worth)
         self.visits = visits + ELSEWHERE * tries / max(1, tries.sum())
-        # Each action takes a node, and only questions have a price. So the least used may be ruled out.
+        # A price on questions does not keep many actions within `growth.nodes`, so the least used are barred.
         by_use = np.argsort(-np.bincount(plan, self.visits, len(values)), kind="stable")
         self.regrets[by_use[int(ACTING * graphs.settings.nodes) :]] = 2 * self.regrets.max(axis=0)
         self.fitter = self._fitter(self.visits)
 
     def genomes(self) -> np.ndarray:
         """Those that no smaller one matches, best first."""
-        found: list[tuple[float, Diagram]] = []
-        for price in PRICES * (self.fitter.unasked or 1):
+        found, price = list[tuple[float, Diagram]](), np.inf
+        for _ in range(PRICES):
             found += (fits := list(self._fits(price)))
             if not fits or fits[-1][0] >= self.enough:
                 break
+            # No question pays a price above all that is still lost.
+            loss = (self.visits * np.take_along_axis(self.regrets, fits[0][1].table[None], 0)).sum()
+            price = min(price, loss) / 2
         rungs, best = list[np.ndarray](), -np.inf
         for worth, diagram in sorted(found, key=lambda fit: (len(fit[1].nodes), -fit[0])):
-            if best < min(worth, self.enough):
+            if worth > best and best < self.enough:
                 rungs, best = [self.graphs.of_diagram(diagram.nodes), *rungs], worth
         return join(rungs)
 

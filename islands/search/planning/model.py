@@ -5,18 +5,23 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-#: Different moves, past which no more are counted: what follows a choice is then mostly chance.
+#: Different moves, past which only those of new choices are counted, so that memory is bounded.
 MOST_MOVES = 1 << 20
 LONGEST = 1000  # steps that are looked ahead
 SETTLED = 1e-7
 
 
 class Experience(NamedTuple):
-    """A choice is an action times the situations, plus a situation. Starting is the one past the last."""
+    """What choices earned, and what followed them.
+
+    A choice is `action * situations + situation`, and an agent's start is `actions * situations`. A move is
+    `choice * (situations + 1) + following`, where an episode's end is `following == situations`.
+    """
 
     tallies: np.ndarray  # [choice, 3]: its tries, and the sums of their rewards and of the squares
-    moves: np.ndarray  # rising: a choice times 1 + situations, plus what followed; the last is the end
+    moves: np.ndarray  # each different one, sorted
     counts: np.ndarray  # of each move
+    situations: int
     steps: int  # in the longest episode
 
     @classmethod
@@ -29,26 +34,28 @@ class Experience(NamedTuple):
         actions: int,
         steps: int,
     ) -> "Experience":
-        """From single turns. What followed the last before a time limit is unknown, and numbered higher."""
+        """From single turns. At a time limit `following` is unknown, and is given as `situations + 1`."""
         choices, rewards = choices.astype(np.int64), rewards.astype(float)
         sums = [np.bincount(choices, own, situations * actions + 1) for own in (None, rewards, rewards**2)]
         moves = (choices * (situations + 1) + following)[following <= situations]
-        return cls(np.column_stack(sums), *np.unique(moves, return_counts=True), steps)
+        return cls(np.column_stack(sums), *np.unique(moves, return_counts=True), situations, steps)
 
     def joined(self, more: "Experience") -> "Experience":
-        moves, counts = self.moves, self.counts
-        if len(moves) < MOST_MOVES:
-            moves, places = np.unique(np.r_[moves, more.moves], return_inverse=True)
-            counts = np.bincount(places, np.r_[counts, more.counts])
-        return Experience(self.tallies + more.tallies, moves, counts, max(self.steps, more.steps))
+        moves, counts, width = self.moves, self.counts, self.situations + 1
+        is_counted = ~np.isin(more.moves // width, moves // width) | (len(moves) < MOST_MOVES)
+        if is_counted.any():
+            moves, places = np.unique(np.r_[moves, more.moves[is_counted]], return_inverse=True)
+            counts = np.bincount(places, np.r_[counts, more.counts[is_counted]]).astype(np.int64)
+        tallies, steps = self.tallies + more.tallies, max(self.steps, more.steps)
+        return Experience(tallies, moves, counts, self.situations, steps)
 
 
 class Model:
     """The Markov decision process that an experience shows. A table has an action for each situation."""
 
-    def __init__(self, experience: Experience, actions: int) -> None:
-        self.tries, earned, squares = experience.tallies[:-1].T.reshape(3, actions, -1)
-        self.steps, situations = min(experience.steps, LONGEST), self.tries.shape[1]
+    def __init__(self, experience: Experience) -> None:
+        self.steps, situations = min(experience.steps, LONGEST), experience.situations
+        self.tries, earned, squares = experience.tallies[:-1].T.reshape(3, -1, situations)
         choices, following = np.divmod(experience.moves, situations + 1)
         chances = experience.counts / np.bincount(choices, experience.counts)[choices]
         onward = csr_array((chances, (choices, following)), (self.tries.size + 1, situations + 1))[:, :-1]
@@ -73,7 +80,7 @@ class Model:
             later = (self.onward @ best).reshape(rewards.shape) + restarting * (self.start * best).sum()
             values = rewards + (1 - 1 / horizon) * later
             before, best = best, values.max(axis=0)
-            if abs(best - before).max() <= SETTLED * abs(best).max():
+            if (abs(best - before) <= SETTLED * abs(best)).all():
                 break
         return values
 

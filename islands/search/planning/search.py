@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from islands.evaluators.errors import InputError
-from islands.programs.genomes import join, take
+from islands.programs.genomes import join
 from islands.programs.gnp.growing.entrants import MOST_REGIONS, MOST_SITUATIONS, can_be_planned
 from islands.search.growth import graphs_of
 from islands.search.planning.explorer import ANY, MOST_TURNS, Explorer
@@ -15,13 +15,15 @@ from islands.search.population import Population
 from islands.search.search import Candidates, Play, Search, SearchConfig, SearchState
 
 #: It looks for rare choices anew, and plans anew, once it has so many times the experience.
-SEEKING, PLANNING = 1.05, 1.3
+GROWTH_TO_SEEK, GROWTH_TO_PLAN = 1.05, 1.3
 CURIOSITY = 200  # steps, at most, for which it looks ahead to rare choices
 HORIZONS = (0.25, 1, 4, 16)  # in episodes. Which discount suits a time limit best is found by trial
 
 
 class Planning(Search):
     """Its state has the `Experience`, the best `plan`, the explorers' `tables` and the `ladder` of graphs."""
+
+    keeps_apart = True  # or an island that grows would tie with it by a migrant, and put it out of the race
 
     def __init__(self, config: SearchConfig) -> None:
         super().__init__(config)
@@ -38,22 +40,25 @@ class Planning(Search):
         tables = state.get("tables", np.full((2, math.prod(self.spaces.results)), ANY))
         room = MOST_TURNS // (self.spaces.agents * (state.get("steps", 0) + 2))
         episodes = -(-max(1, min(self.settings.episodes, room)) // len(tables))
-        first = self.config.episodes  # the final round has those before
+        first = self.config.episodes  # the lower numbers are the final round's episodes
         known = play(Explorer(tables, episodes, self.spaces), len(tables), range(first, first + episodes))
         if "tallies" in state:
             known = Experience(*(state[name] for name in Experience._fields)).joined(known)
         state.update(known._asdict())
-        if (turns := known.tallies[:, 0].sum()) >= SEEKING * state.get("sought", 0):
-            model = Model(known, len(self.spaces.actions))
-            if turns >= PLANNING * state.get("planned", 0):
+        if (turns := known.tallies[:, 0].sum()) >= GROWTH_TO_SEEK * state.get("turns_at_seeking", 0):
+            model = Model(known)
+            if turns >= GROWTH_TO_PLAN * state.get("turns_at_planning", 0):
                 values = _best_values(model)
                 ladder = Ladder(self.graphs, model, values).genomes()
-                state.update(planned=turns, plan=values.argmax(axis=0), ladder=ladder)
+                state.update(turns_at_planning=turns, plan=values.argmax(axis=0), ladder=ladder)
             rarest = model.novelty(min(model.steps + 1, CURIOSITY)).argmax(axis=0)
-            state.update(sought=turns, tables=np.where(model.tries.all(axis=0), [rarest, state["plan"]], ANY))
+            tables = np.where(model.tries.all(axis=0), [rarest, state["plan"]], ANY)
+            state.update(turns_at_seeking=turns, tables=tables)
 
     def ask(self, population: Population, state: SearchState, rng: np.random.Generator) -> Candidates:
-        return Candidates(take(join([state["ladder"], population.genomes]), np.arange(self.config.size)))
+        """The best fitted graphs, and at least the last generation's best, which may have been given."""
+        fitted = state["ladder"][: max(1, self.config.size - 1)]
+        return Candidates(join([fitted, population.genomes[: max(1, self.config.size - len(fitted))]]))
 
     def finalists(self, population: Population, state: SearchState) -> np.ndarray | None:
         return state.get("ladder")
@@ -68,4 +73,5 @@ def _best_values(model: Model) -> np.ndarray:
         return model.worth(plan := values.argmax(axis=0), model.visits(plan))
 
     horizons = sorted({min(math.ceil(share * model.steps), 2 * LONGEST) for share in HORIZONS})
-    return max(map(model.values, horizons), key=worth)
+    # Of equals the longest, since a short one sees no regret far from a reward.
+    return max(map(model.values, reversed(horizons)), key=worth)

@@ -16,7 +16,7 @@ from islands.evaluators.user.uncompiled import UncompiledArena
 from islands.evolution.island import Island
 from islands.evolution.plan import make_plan
 from islands.evolution.records import Parcel, Snapshot
-from islands.programs.genomes import join
+from islands.programs.genomes import content, join
 from islands.programs.gnp.growing import pruning, variation
 from islands.programs.gnp.growing.course import Course
 from islands.programs.gnp.growing.genome import EPISODE
@@ -105,6 +105,16 @@ def test_whole_numbers_in_a_row_are_named_by_their_ends(names, text):
     graphs = GrowingGraphs(GrowthSettings(), replace(SPACES, own={"count": names.split()}))
     view = graphs.view(graphs.random(1, np.random.default_rng(0)))
     assert view.results_named(0, range(len(names.split()))) == text
+
+
+def test_a_genomes_content_is_its_fields_and_not_their_padding():
+    genomes, _ = written((A, 1), (SIGN, 0, 2, 2), (B, 1))
+    twin = np.full(genomes.itemsize, 255, np.uint8).view(genomes.dtype)
+    for name in genomes.dtype.names:
+        twin[name] = genomes[name]
+    assert twin.tobytes() != genomes.tobytes() and content(twin) == content(genomes)
+    twin["lessons"] += 1
+    assert content(twin) != content(genomes)
 
 
 def test_a_read_only_genome_can_be_measured_checked_and_played():

@@ -39,7 +39,6 @@ def entrants(spaces: Spaces, episodes: int, objectives: int) -> list[dict[str, A
         "selection.method": "planning",
         "growth.episodes": int(np.clip(episodes // (2 * GENERATIONS), PERIOD, MOST_EXPLORED)),
         "growth.nodes": READABLE * int(np.clip(math.ceil(max(spaces.results) / USUAL_RESULTS), 1, 3)),
-        "migration.count": 0,  # another island would draw level with its graph, and win the tie
     }
     return [growth, growth | planning]
 
