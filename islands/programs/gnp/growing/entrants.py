@@ -14,7 +14,7 @@ READABLE, RICH = 40, 200  # nodes
 #: For a plan. A situation is a result of each judgment, and a region fixes the results of only some.
 MOST_SITUATIONS, MOST_REGIONS = 4096, 1_000_000
 FEWEST_SITUATIONS = 8  # with fewer, any search soon finds the best action for each
-MOST_EXPLORED = 1 << 16  # episodes in a generation
+FEWEST_EXPLORED, MOST_EXPLORED = 8, 1 << 16  # episodes in a generation
 
 
 def entrants(spaces: Spaces, episodes: int, objectives: int) -> list[dict[str, Any]]:
@@ -35,9 +35,13 @@ def entrants(spaces: Spaces, episodes: int, objectives: int) -> list[dict[str, A
     # Cuts blur what a measurement tells, so a model of their results would mislead.
     if spaces.measurements or not can_be_planned(spaces) or math.prod(spaces.results) < FEWEST_SITUATIONS:
         return [growth]
+    explored = int(np.clip(episodes // (2 * GENERATIONS), FEWEST_EXPLORED, MOST_EXPLORED))
     planning = {
         "selection.method": "planning",
-        "growth.episodes": int(np.clip(episodes // (2 * GENERATIONS), PERIOD, MOST_EXPLORED)),
+        # Only exploring teaches it anything, so it spends little on scoring its graphs.
+        "islands.population": 2,
+        "training.episodes": int(np.clip(explored // 16, 1, 16)),
+        "growth.episodes": explored,
         "growth.nodes": READABLE * int(np.clip(math.ceil(max(spaces.results) / USUAL_RESULTS), 1, 3)),
     }
     return [growth, growth | planning]
