@@ -51,6 +51,7 @@ def main(
 
     def score(seed):
         """As for DEAP: the best on validation episodes of the last generation's best, on test episodes."""
+        jax.clear_caches()  # Kozax compiles in every generation, and a few seeds use up the memory maps
         start, run, validation, test = jax.random.split(jax.random.PRNGKey(seed), 4)
         programs, fitness, _ = evolve(search.initialize_population(start), run, generations)
         finalists = programs.reshape(-1, *programs.shape[2:])[fitness.ravel().argsort()[:FINALISTS]]
