@@ -33,6 +33,7 @@ GROWTH = {
 }
 METHODS = {name: {"selection.method": name} for name in SEARCHES} | {
     "growth": GROWTH,
+    "planning": GROWTH | {"selection.method": "planning"},
     "screening": {"training.candidates": 3},
     "own_search": {"selection.method": "own_search:Lexicase"},
     "racing": {"selection": {"method": "variants:Racing", "arguments": {"rounds": 2}}},
