@@ -23,6 +23,7 @@ from islands.search.planning.explorer import ANY, Explorer
 from islands.search.planning.fitting import Fitter
 from islands.search.planning.ladder import Ladder
 from islands.search.planning.model import Experience, Model
+from islands.search.planning.search import _best_values
 from islands.settings.load import load_settings
 from islands.views.policies.base import Seen
 
@@ -124,6 +125,13 @@ def test_a_huge_penalty_elsewhere_does_not_cut_planning_short():
     """Action 0 leads down a row of five to a prize, action 1 costs dearly, and situation 5 is never met."""
     turns = np.r_[12, 0:5, 6], np.r_[0, 1:5, 6, 6], np.r_[[0] * 5, 1, -1e12]
     assert Model(Experience.of(*turns, 6, 2, 10)).values(10)[0, 0] == pytest.approx(0.9**4)
+
+
+def test_far_from_a_reward_the_wrong_action_still_has_a_regret():
+    """Action 0 leads along ten cells to a prize, and action 1 stays. Ties go to 0, so every plan is right."""
+    turns = np.r_[0:21], np.r_[1:11, 0:10, 0], np.arange(21) == 9
+    onward, staying = _best_values(Model(Experience.of(*turns, 10, 2, 20)))
+    assert (onward > staying).all()
 
 
 def test_past_the_limit_of_moves_those_of_new_choices_still_count(monkeypatch):
