@@ -42,7 +42,9 @@ class Experience(NamedTuple):
 
     def joined(self, more: "Experience") -> "Experience":
         moves, counts, width = self.moves, self.counts, self.situations + 1
-        is_counted = ~np.isin(more.moves // width, moves // width) | (len(moves) < MOST_MOVES)
+        is_counted = np.full(len(more.moves), True)
+        if len(moves) >= MOST_MOVES:
+            is_counted = ~np.isin(more.moves // width, moves // width)
         if is_counted.any():
             moves, places = np.unique(np.r_[moves, more.moves[is_counted]], return_inverse=True)
             counts = np.bincount(places, np.r_[counts, more.counts[is_counted]]).astype(np.int64)
